@@ -1,0 +1,74 @@
+"""FOBOS: a subgradient step on the loss, then a proximal step on the penalty."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar
+
+import numpy as np
+
+from spkid import svm
+from spkid.svm import Array, Sets, dot, exact_dot, update
+
+
+class FOBOS(svm.Solver):
+    """Forward-backward splitting (Duchi and Singer 2009).
+
+    With the squared l2 penalty and steps of 1/(lambda t), this is Pegasos without its projection
+    and one step shifted. The model is a weighted average of the iterates. An iteration is an
+    epoch. See `spkid.Solver` for the shared parameters and attributes.
+
+    Parameters
+    ----------
+    batch_size : int
+        The size to which batches grow, from 1.
+    screening : bool
+        Whether an epoch visits only a working set of the vectors near the margin.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        **svm.Solver._parameter_constraints,
+        "batch_size": [svm.COUNT],
+        "screening": ["boolean"],
+    }
+
+    def __init__(
+        self,
+        C: float = 1.0,
+        *,
+        tol: float = 1e-2,
+        max_iter: int = 5000,
+        batch_size: int = 16,
+        screening: bool = True,
+        max_seconds: float | None = None,
+        class_weight: dict[Any, float] | str | None = None,
+        random_state: Any = None,
+    ) -> None:
+        super().__init__(
+            C,
+            tol=tol,
+            max_iter=max_iter,
+            max_seconds=max_seconds,
+            class_weight=class_weight,
+            random_state=random_state,
+        )
+        self.batch_size = batch_size
+        self.screening = screening
+
+    def solve(self, problem: svm.Problem) -> Iterator[svm.Model]:
+        screening = svm.Screening(problem, self.tol, self.max_iter, self.screening)
+        descent = svm.Descent(screening.zeros(), screening.zeros(), int(self.batch_size))
+        yield from screening.run(_epochs, descent)
+
+
+@svm.kernel
+def _epochs(sets: Sets, speakers: Array, budget: int, descent: svm.Descent) -> None:
+    for k in speakers:
+        for _ in range(budget):
+            size = svm.begin_epoch(sets, k, descent)
+            for first in range(sets.start[k], sets.start[k + 1], size):
+                share, time = svm.subgradient(sets, k, descent, first, size)
+                # Forward, w + direction / time; backward, a division by 1 + share / time.
+                step = 1.0 / (time + share)
+                update(descent.iterate, k, -share * step, step, descent.direction, k)
+                svm.average(sets, k, descent, share, time)
+            if svm.end_epoch(sets, k, descent):
+                break

@@ -1,0 +1,25 @@
+"""Benchmark features, reducers and SVM solvers for speaker identification."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from spkid.errors import SpkidError
+
+if TYPE_CHECKING:
+    from spkid.features import Feature
+    from spkid.harness.bench import bench
+    from spkid.svm import Solver
+
+__all__ = ["Feature", "Solver", "SpkidError", "bench"]
+
+# Imported on first use, so that `spkid --help` loads neither scikit-learn nor Numba.
+_HOMES = {"Feature": "features", "Solver": "svm", "bench": "harness.bench"}
+_SUBPACKAGES = {"corpus", "features", "metrics", "reducers", "solvers", "svm"}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        return getattr(import_module(f"spkid.{_HOMES[name]}"), name)
+    if name in _SUBPACKAGES:
+        return import_module(f"spkid.{name}")
+    raise AttributeError(f"module 'spkid' has no attribute {name!r}")

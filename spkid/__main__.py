@@ -1,0 +1,5 @@
+"""`python -m spkid`."""
+
+from spkid.cli import main
+
+main()

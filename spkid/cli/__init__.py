@@ -1,0 +1,39 @@
+"""The `spkid` command: one thin module for each subcommand."""
+
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from spkid.cli import bench
+from spkid.errors import SpkidError
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+app.command()(bench.bench)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"spkid {version('spkid')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Benchmark features, reducers and SVM solvers for speaker identification."""
+
+
+def main() -> None:
+    """Exit with 0 on success, 1 if some cell failed, and 2 on bad input."""
+    try:
+        app(prog_name="spkid")
+    except SpkidError as error:
+        print(f"spkid: {error}", file=sys.stderr)
+        sys.exit(2)

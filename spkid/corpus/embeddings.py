@@ -1,0 +1,66 @@
+"""Ready embeddings in a NumPy archive."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from spkid.compute import Array
+from spkid.corpus.fields import parse_split
+from spkid.corpus.model import Corpus, Utterance
+from spkid.errors import SpkidError, first_few
+
+_LABELS = ("speakers", "ids", "sessions", "split")
+
+
+def read_npz(path: Path) -> Corpus:
+    """Read `embeddings` and `speakers`, with `ids`, `sessions` and `split` if present."""
+    arrays = _read_arrays(path)
+    vectors = arrays["embeddings"]
+    if vectors.ndim < 2 or vectors.dtype.kind not in "fiu" or not vectors.size:
+        raise SpkidError(
+            f"{path}: 'embeddings' must be numbers with a row an utterance, "
+            f"not {vectors.dtype} of shape {vectors.shape}"
+        )
+    labels = {}
+    for key in arrays.keys() & _LABELS:
+        if arrays[key].shape != (len(vectors),):
+            raise SpkidError(
+                f"{path}: '{key}' has shape {arrays[key].shape} for {len(vectors)} embeddings"
+            )
+        array = arrays[key]
+        labels[key] = (np.char.decode(array) if array.dtype.kind == "S" else array.astype(str)).tolist()
+    ids = labels.get("ids") or [f"row {row}" for row in range(len(vectors))]
+    with np.errstate(over="ignore"):
+        vectors = vectors.astype(np.float32, copy=False)
+    broken = np.flatnonzero(~np.isfinite(vectors.reshape(len(vectors), -1)).all(axis=1))
+    if len(broken):
+        raise SpkidError(f"{path}: NaN or infinite values in {first_few(ids[i] for i in broken)}")
+    utterances = []
+    for row, speaker in enumerate(labels["speakers"]):
+        where = f"{path}: {ids[row]}"
+        session = labels["sessions"][row] or None if "sessions" in labels else None
+        split = parse_split(labels["split"][row], where) if "split" in labels else None
+        utterances.append(Utterance(where, speaker, session, split))
+    return Corpus(path.stem, "embeddings", utterances, vectors)
+
+
+def _read_arrays(path: Path) -> dict[str, Array]:
+    if not zipfile.is_zipfile(path):
+        raise SpkidError(f"{path}: not a .npz archive; write it with numpy.savez")
+    try:
+        with np.load(path, allow_pickle=False) as archive:
+            found = list(archive.files)
+            arrays = {key: archive[key] for key in found if key in ("embeddings", *_LABELS)}
+    except (ValueError, OSError, zipfile.BadZipFile, zlib.error) as error:
+        raise SpkidError(
+            f"{path}: cannot be read ({error}); store numbers and strings, not Python objects"
+        ) from error
+    for key in ("embeddings", "speakers"):
+        if key not in arrays:
+            raise SpkidError(f"{path}: no array is named '{key}'; it has {first_few(found, 10)}")
+    for key, slip in (("sessions", "session"), ("split", "splits")):
+        if slip in found and key not in found:  # ignoring it would change the protocol unnoticed
+            raise SpkidError(f"{path}: name the array '{slip}' '{key}'")
+    return arrays

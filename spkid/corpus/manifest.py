@@ -1,0 +1,122 @@
+"""CSV manifests, as people and spreadsheets write them."""
+
+import csv
+import io
+import re
+from pathlib import Path
+
+from spkid.corpus.audio import Clip
+from spkid.corpus.fields import locate, parse_span, parse_split
+from spkid.corpus.model import Corpus, Utterance
+from spkid.errors import SpkidError
+from spkid.text import read_text
+
+COLUMNS = ("path", "speaker", "session", "split", "channel", "start", "end")
+_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+
+
+def read_manifest(path: Path) -> Corpus:
+    """Read a table with the columns `path` and `speaker`, and any of the other `COLUMNS`."""
+    rows = _read_table(path)
+    _settle_decimal_commas(rows)
+    numbered = {row["channel"] for row in rows.values() if row["channel"].isdigit()}
+    has_split = any(row["split"] for row in rows.values())
+    utterances = []
+    for where, row in rows.items():
+        for column in ("path", "speaker"):
+            if not row[column]:
+                raise SpkidError(f"{where}: the {column} is empty")
+        start, end = parse_span(row["start"], row["end"], where)
+        channel = _parse_channel(row["channel"], numbered, where)
+        file = locate(row["path"], path.parent)
+        is_segment = bool(row["start"] or row["end"])
+        utterances.append(
+            Utterance(
+                id=where,
+                speaker=row["speaker"],
+                session=row["session"] or (str(file) if is_segment else None),
+                split=parse_split(row["split"], where) if has_split else None,
+                sound=Clip(file, start, end, channel),
+            )
+        )
+    name = path.absolute().parent.name if path.stem.lower() == "manifest" else path.stem
+    return Corpus(name, "CSV manifest", utterances)
+
+
+def _read_table(path: Path) -> dict[str, dict[str, str]]:
+    """The rows under the header, keyed by their file and line."""
+    lines = io.StringIO(read_text(path)).readlines()
+    skipped, delimiter, header = _find_header(path, lines)
+    rows = {}
+    body = lines[skipped:]
+    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
+    read = 0
+    try:
+        for raw in reader:
+            first, read = read, reader.line_num
+            where = f"{path}, line {skipped + first + 1}"
+            cells = [cell.strip() for cell in raw]
+            if not any(cells) or [cell.lower() for cell in cells] == header:
+                continue
+            if "".join(body[first:read]).count('"') % 2 and any("\n" in cell for cell in raw):
+                raise SpkidError(f"{where}: a quotation mark is never closed")
+            if any(cells[len(header) :]):
+                raise SpkidError(
+                    f"{where}: {len(cells)} values under {len(header)} columns; "
+                    f"put a value that holds '{delimiter}' in quotation marks"
+                )
+            rows[where] = dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False))
+    except csv.Error as error:
+        raise SpkidError(f"{path}, line {skipped + read + 1}: {error}") from error
+    return rows
+
+
+def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The header's line number, its delimiter and its names. A title may stand above it."""
+    for number, line in enumerate(lines[:50], 1):
+        for delimiter in ",;\t|":
+            cells = next(csv.reader([line[:4096]], delimiter=delimiter, skipinitialspace=True), [])
+            names = [cell.strip().lower() for cell in cells]
+            if {"path", "speaker"} <= set(names):
+                for name in COLUMNS:
+                    if names.count(name) > 1:
+                        raise SpkidError(f"{path}, line {number}: two columns are named {name}")
+                _refuse_misspelt(names, f"{path}, line {number}")
+                return number, delimiter, names
+    first = next((line.strip()[:80] for line in lines if line.strip()), "")
+    raise SpkidError(f"{path}: no header names the columns path and speaker; it starts '{first}'")
+
+
+def _refuse_misspelt(names: list[str], where: str) -> None:
+    """Other columns are ignored, but ignoring `session_id` would change the protocol unnoticed."""
+    for column in COLUMNS:
+        for name in names if column not in names else ():
+            if re.fullmatch(rf"{column}(s|[ _-]?(id|name|time|s|sec|secs|seconds|\(s\)))", name):
+                raise SpkidError(f"{where}: if the column '{name}' is the {column}, name it so")
+
+
+def _settle_decimal_commas(rows: dict[str, dict[str, str]]) -> None:
+    commas = [
+        (where, row, column)
+        for where, row in rows.items()
+        for column in ("start", "end")
+        if "," in row[column]
+    ]
+    if commas and all(_THOUSANDS.fullmatch(row[column]) for _, row, column in commas):
+        where, row, column = commas[0]
+        raise SpkidError(
+            f"{where}: in '{row[column]}' the comma could mark decimals or thousands; use a point"
+        )
+    for _, row, column in commas:
+        if "." not in row[column]:
+            row[column] = row[column].replace(",", ".")
+
+
+def _parse_channel(text: str, numbered: set[str], where: str) -> int | None:
+    """Letters are certain. Numbers are only if the column shows where they start."""
+    names = {"": None, "a": 0, "b": 1, "l": 0, "r": 1, "left": 0, "right": 1}
+    if text.lower() in names:
+        return names[text.lower()]
+    if text in numbered and numbered != {"1"}:
+        return int(text) - (0 if "0" in numbered else 1)
+    raise SpkidError(f"{where}: the channel '{text}' is unclear; write A or B")

@@ -1,0 +1,40 @@
+"""A corpus: who spoke each utterance, when, and where its sound is. It holds no audio."""
+
+from dataclasses import dataclass
+from typing import Literal, Protocol, TypeAlias
+
+from spkid.compute import Array
+
+Split: TypeAlias = Literal["train", "test"]
+
+
+class Sound(Protocol):
+    """Hashable, and equal for the same stretch of the same recording."""
+
+    def read(self) -> tuple[Array, int]:
+        """Mono float32 samples in [−1, 1], and their rate in Hz."""
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    """One sample of one speaker. `sound` is None in a corpus of embeddings."""
+
+    id: str
+    speaker: str
+    session: str | None = None
+    split: Split | None = None
+    sound: Sound | None = None
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Utterances, with one row of `embeddings` each if the corpus holds no audio."""
+
+    name: str
+    layout: str
+    utterances: list[Utterance]
+    embeddings: Array | None = None
+
+    @property
+    def synthetic(self) -> bool:
+        return self.layout == "synthetic voices"

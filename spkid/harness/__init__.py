@@ -1,0 +1,1 @@
+"""Studies, protocols, plugins, and the runner that turns them into tables."""

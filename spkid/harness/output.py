@@ -1,0 +1,51 @@
+"""The folder that receives a run's files: all of them, or none."""
+
+import itertools
+import os
+import re
+import tempfile
+from collections.abc import Collection, Mapping
+from pathlib import Path
+
+from spkid.errors import SpkidError
+
+
+def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> None:
+    """Refuse, before any work, a folder that the run could not or should not write to."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise SpkidError(f"cannot write to {folder}: {nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise SpkidError(f"cannot write to {folder}: no permission for {nearest}")
+    taken = [name for name in names if os.path.lexists(folder / name)]
+    if taken and not overwrite:
+        raise SpkidError(
+            f"{folder} already holds {', '.join(taken)}; choose another --out, or pass --overwrite"
+        )
+    for name in taken:
+        if (folder / name).is_dir():
+            raise SpkidError(f"cannot write {folder / name}: it is a folder")
+
+
+def fresh_folder(parent: Path, name: str) -> Path:
+    """`parent/name`, or the first of `name-2`, `name-3`, … that does not exist."""
+    stem = re.sub(r"[^\w.-]+", "-", name).strip(".-") or "study"
+    paths = (parent / (stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
+    return next(path for path in paths if not os.path.lexists(path))
+
+
+def write_folder(folder: Path, files: Mapping[str, str]) -> None:
+    """Write every file aside first, then move them into place."""
+    existed = folder.exists()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".spkid-", dir=folder) as staging:
+            for name, text in files.items():
+                Path(staging, name).write_text(text, "utf-8", "backslashreplace", newline="")
+            for name in files:
+                Path(staging, name).replace(folder / name)
+    except OSError as error:
+        raise SpkidError(f"cannot write to {folder}: {error.strerror}") from error
+    finally:
+        if not existed and folder.is_dir() and not any(folder.iterdir()):
+            folder.rmdir()

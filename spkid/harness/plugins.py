@@ -1,0 +1,128 @@
+"""Find plugins by entry point, `module:Class` or `file.py:Class`."""
+
+import importlib
+import importlib.util
+import inspect
+import sys
+from dataclasses import dataclass
+from functools import cache
+from importlib.metadata import EntryPoint, entry_points
+from pathlib import Path
+from types import ModuleType
+from typing import Any, Literal, TypeAlias
+
+from spkid.compute import derive_seed
+from spkid.errors import SpkidError, unknown
+from spkid.harness import spec
+
+Kind: TypeAlias = Literal["feature", "reducer", "solver"]
+# A plugin must have one method from each group.
+_METHODS = {
+    "feature": [("extract",), ("fit",), ("transform",)],
+    "reducer": [("fit",), ("transform",)],
+    "solver": [("fit",), ("decision_function", "predict_proba")],
+}
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """A plugin with its parameters, as text, so that any process can build it."""
+
+    kind: Kind
+    name: str  #: as it is shown: a file's folder is left out
+    changed: str  #: the parameters that differ from the defaults
+    spec: str  #: where it is, with every parameter
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}[{self.changed}]" if self.changed else self.name
+
+    def build(self, seed: int = 0) -> Any:
+        """A new estimator. Unless it has been given a `random_state`, it gets the seed."""
+        name, (params,) = spec.parse(self.spec)
+        estimator = load_class(self.kind, name)(**params)
+        if getattr(estimator, "random_state", 0) is None:
+            estimator.random_state = seed
+        return estimator
+
+
+@cache
+def installed(kind: Kind) -> dict[str, EntryPoint]:
+    return {point.name: point for point in entry_points(group=f"spkid.{kind}s")}
+
+
+@cache
+def load_class(kind: Kind, name: str) -> Any:
+    source, _, attribute = name.rpartition(":")
+    if not source and name not in installed(kind):
+        raise SpkidError(unknown(kind, name, installed(kind)))
+    try:
+        if not source:
+            return installed(kind)[name].load()
+        is_file = source.endswith(".py")
+        return getattr(_run_file(Path(source)) if is_file else importlib.import_module(source), attribute)
+    except (Exception, SystemExit) as error:
+        raise SpkidError(f"cannot load the {kind} {name}: {type(error).__name__}: {error}") from error
+
+
+@cache
+def _run_file(path: Path) -> ModuleType:
+    found = importlib.util.spec_from_file_location(f"spkid_plugin_{derive_seed(path)}", path)
+    assert found is not None
+    assert found.loader is not None
+    module = sys.modules[found.name] = importlib.util.module_from_spec(found)
+    found.loader.exec_module(module)
+    return module
+
+
+def forget_files() -> None:
+    """Make the next use of a plugin file read it again: its author may have edited it."""
+    load_class.cache_clear()
+    _run_file.cache_clear()
+
+
+def anchor(text: str, folder: Path) -> str:
+    """Make the path in a `file.py:Class[...]` absolute, taking it from `folder`."""
+    file, marker, rest = text.partition(".py:")
+    return f"{(folder / file).expanduser().absolute()}{marker}{rest}" if marker and "[" not in file else text
+
+
+def resolve(kind: Kind, text: str) -> list[Plugin]:
+    """One checked plugin for each combination of the parameters in `name[...]`."""
+    name, grid = spec.parse(anchor(text, Path()))
+    if ":" not in name and name not in installed(kind):
+        name = name.lower() if name.lower() in installed(kind) else name
+    factory = load_class(kind, name)
+    if not callable(factory):
+        raise SpkidError(f"the {kind} {name} is not a class")
+    defaults = {
+        key: parameter.default
+        for key, parameter in inspect.signature(factory).parameters.items()
+        if parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+    }
+    plugins = []
+    for given in grid:
+        for key in given.keys() - defaults.keys():
+            raise SpkidError(f"{text}: {unknown('parameter', key, defaults)}")
+        _check(kind, text, factory, given)
+        changed = {key: given[key] for key in defaults if key in given and not _same(given[key], defaults[key])}
+        resolved = {key: value for key, value in (defaults | changed).items() if spec.is_writable(value)}
+        shown = Path(name).name if ".py:" in name else name
+        plugins.append(Plugin(kind, shown, spec.write_params(changed), spec.write(name, resolved)))
+    return plugins
+
+
+def _same(given: Any, default: Any) -> bool:
+    return (given == default) is True and (given is not True or default is True)
+
+
+def _check(kind: Kind, text: str, factory: Any, params: dict[str, Any]) -> None:
+    try:
+        estimator = factory(**params)
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()
+    except Exception as error:
+        raise SpkidError(f"{text}: {error}") from error
+    for group in _METHODS[kind]:
+        if not any(hasattr(estimator, method) for method in group):
+            raise SpkidError(f"{text} is no {kind}: it has no method {' or '.join(group)}")

@@ -1,0 +1,93 @@
+"""A reusable spawned process, so that a crash or a hang costs one call."""
+
+import importlib
+import os
+import re
+import signal
+import threading
+import time
+from collections.abc import Callable
+from typing import Any, Self, TypeVar
+
+import loky
+
+from spkid.errors import SpkidError
+
+Result = TypeVar("Result")
+
+
+class CallFailed(Exception):
+    """The call raised, hung or killed its process. The message says which."""
+
+
+class Worker:
+    """Runs one call at a time on `threads` threads, and gives each `timeout` seconds.
+
+    The process starts at once and imports `preload` while the caller goes on.
+    """
+
+    def __init__(self, threads: int | None, timeout: float, preload: str) -> None:
+        self._threads, self._timeout, self._preload = threads, timeout, preload
+        self._start()
+
+    def _start(self) -> None:
+        # Idle OpenBLAS threads would otherwise spin on cores that a timed solver needs.
+        env = {"OPENBLAS_THREAD_TIMEOUT": "4"}
+        self._pool = loky.ProcessPoolExecutor(1, env=env)
+        self._ready = self._pool.submit(_prepare, os.getpid(), self._threads, self._preload)
+
+    def call(self, function: Callable[..., Result], *args: Any) -> Result:
+        self._ready.result()
+        try:
+            failure, result = self._pool.submit(_guarded, function, *args).result(self._timeout)
+        except TimeoutError:
+            failure = f"no result within the timeout of {self._timeout:g} s"
+        except loky.BrokenProcessPool as error:
+            cause = re.search(r"\{(.+)\}", str(error))
+            failure = f"its process died{f': {cause[1]}' if cause else ''}"
+        else:
+            if failure is None:
+                return result  # type: ignore[no-any-return]
+            raise CallFailed(failure)
+        self.close()
+        self._start()
+        raise CallFailed(failure)
+
+    def close(self) -> None:
+        self._pool.shutdown(kill_workers=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+
+def describe(error: BaseException) -> str:
+    """An error on one line."""
+    text = " ".join(str(error).split())
+    return text if isinstance(error, SpkidError) else f"{type(error).__name__}: {text}"
+
+
+def _guarded(function: Callable[..., Any], *args: Any) -> tuple[str | None, Any]:
+    """Errors cross as text, since a plugin's own exception class may not unpickle."""
+    try:
+        return None, function(*args)
+    except BaseException as error:
+        return describe(error), None
+
+
+def _prepare(parent: int, threads: int | None, preload: str) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
+    os.dup2(2, 1)  # what a plugin prints is no result
+    threading.Thread(target=_die_with, args=(parent,), daemon=True).start()
+    importlib.import_module(preload)
+    from threadpoolctl import threadpool_limits
+
+    threadpool_limits(threads)
+
+
+def _die_with(parent: int) -> None:
+    while os.getppid() == parent:
+        time.sleep(1.0)
+    os._exit(1)

@@ -1,0 +1,18 @@
+"""Reducers, as scikit-learn transformers."""
+
+from spkid.reducers.base import NoReduction
+from spkid.reducers.factors import Adequacy, FactorModel, HeywoodWarning, adequacy
+from spkid.reducers.mlfa import MLFA
+from spkid.reducers.mpca import MPCA
+from spkid.reducers.pfa import PFA
+
+__all__ = [
+    "MLFA",
+    "MPCA",
+    "PFA",
+    "Adequacy",
+    "FactorModel",
+    "HeywoodWarning",
+    "NoReduction",
+    "adequacy",
+]

@@ -1,0 +1,144 @@
+"""Multilinear principal component analysis."""
+
+import math
+from functools import reduce
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+import numpy as np
+import scipy.linalg
+import tensorly
+from sklearn.utils._param_validation import Interval
+from tensorly.tenalg import multi_mode_dot
+
+from spkid.compute import Array, serial_blas
+from spkid.errors import SpkidError
+from spkid.reducers.base import Reducer, moments
+
+
+class MPCA(Reducer):
+    """Multilinear PCA (Lu, Plataniotis and Venetsanopoulos 2008).
+
+    Each mode of the centred tensors is projected on the leading eigenvectors of its scatter, and
+    the projections are refined in turn. Outputs are ordered by the root of the product of their
+    modes' eigenvalues. X may hold tensors of any order. A flat vector is folded into a square, row
+    by row, and padded with zeros.
+
+    Parameters
+    ----------
+    n_components : float, tuple of int, or int
+        The share of each mode's variance to keep; or each mode's rank; or the number of outputs.
+    tol : float
+        Refining stops when a round adds less than this share of the total variance.
+    max_iter : int
+        The most rounds of refining.
+
+    Attributes
+    ----------
+    factors_ : list of ndarray of shape (mode size, rank)
+        Each mode's orthonormal projection.
+    order_ : ndarray of shape (n_components_,)
+        Each output's flat index in the projected tensor.
+    variance_kept_ : float
+        The outputs' share of the total variance.
+    mean_, n_components_, n_iter_
+    """
+
+    _parameter_constraints: ClassVar[dict[str, Any]] = {
+        "n_components": [
+            Interval(Integral, 1, None, closed="left"),
+            Interval(Real, 0, 1, closed="right"),
+            tuple,
+            list,
+        ],
+        "tol": [Interval(Real, 0, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+    }
+
+    def __init__(
+        self, n_components: float | tuple[int, ...] = 0.97, *, tol: float = 1e-8, max_iter: int = 100
+    ) -> None:
+        self.n_components = n_components
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def _fit(self, X: Array) -> None:
+        flat = X.reshape(len(X), -1)
+        side = math.isqrt(flat.shape[1] - 1) + 1
+        self.shape_ = X.shape[1:] if X.ndim > 2 else (side, side)
+        self.mean_, root = _covariance_root(flat)
+        with serial_blas(), tensorly.backend_context("numpy"):
+            self._alternate(self._fold(root))
+
+    def _fold(self, flat: Array) -> Array:
+        if missing := math.prod(self.shape_) - flat.shape[1]:
+            flat = np.pad(flat, ((0, 0), (0, missing)))
+        return flat.reshape(-1, *self.shape_)
+
+    def _alternate(self, tensors: Array) -> None:
+        modes = range(1, tensors.ndim)
+        spectra, vectors = map(list, zip(*(_scatter_eigenpairs(tensors, m) for m in modes), strict=True))
+        ranks = self._ranks(spectra)
+        factors = [basis[:, :rank] for basis, rank in zip(vectors, ranks, strict=True)]
+        total, kept = max(spectra[0].sum(), np.finfo(float).tiny), 0.0
+        for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
+            for index, (mode, rank) in enumerate(zip(modes, ranks, strict=True)):
+                others = multi_mode_dot(tensors, factors, modes, skip=index, transpose=True)
+                values, basis = _scatter_eigenpairs(others, mode)
+                spectra[index], factors[index] = values[:rank], basis[:, :rank]
+            before, kept = kept, spectra[-1].sum()
+            if kept - before <= self.tol * total:
+                break
+        count = self.n_components if isinstance(self.n_components, Integral) else None
+        self.factors_, self.order_ = factors, _by_weight(spectra)[:count]
+        self.n_components_ = len(self.order_)
+        core = multi_mode_dot(tensors, factors, modes, transpose=True).reshape(len(tensors), -1)
+        self.variance_kept_ = float(np.square(core[:, self.order_]).sum() / total)
+
+    def _ranks(self, spectra: list[Array]) -> list[int]:
+        wanted: Any = self.n_components
+        if isinstance(wanted, tuple | list):
+            if len(wanted) != len(self.shape_) or not all(
+                isinstance(rank, Integral) and 1 <= int(rank) <= size
+                for rank, size in zip(wanted, self.shape_, strict=True)
+            ):
+                raise SpkidError(f"MPCA cannot keep ranks {wanted} of tensors of shape {self.shape_}")
+            return list(wanted)
+        if isinstance(wanted, Integral):
+            if int(wanted) > len(self.mean_):
+                raise SpkidError(f"MPCA cannot keep {wanted} of {len(self.mean_)} values")
+            places = np.unravel_index(_by_weight(spectra)[: int(wanted)], self.shape_)
+            return [int(place.max()) + 1 for place in places]
+        shares = (np.cumsum(values) for values in spectra)
+        return [int(np.searchsorted(share, wanted * share[-1])) + 1 for share in shares]
+
+    def _project(self, centred: Array) -> Array:
+        factors = [factor.astype(centred.dtype) for factor in self.factors_]
+        with tensorly.backend_context("numpy", local_threadsafe=True):
+            modes = range(1, len(factors) + 1)
+            core = multi_mode_dot(self._fold(centred), factors, modes, transpose=True)
+        return np.asarray(core.reshape(len(centred), -1)[:, self.order_])
+
+
+def _covariance_root(X: Array) -> tuple[Array, Array]:
+    """The mean, and the fewest rows whose scatter is X's covariance: all that MPCA depends on."""
+    if len(X) <= 2 * X.shape[1]:
+        mean = X.mean(axis=0, dtype=np.float64)
+        return mean, (X - mean) / np.sqrt(len(X))
+    mean, covariance = moments(X)
+    with serial_blas():
+        upper, pivots, rank, _ = scipy.linalg.lapack.dpstrf(covariance)  # pivoted Cholesky
+    return mean, np.triu(upper)[: max(rank, 1), np.argsort(pivots)]
+
+
+def _scatter_eigenpairs(tensors: Array, mode: int) -> tuple[Array, Array]:
+    """In falling order, each vector signed so that its largest entry is positive."""
+    unfolded = tensorly.unfold(tensors, mode)
+    values, vectors = np.linalg.eigh(unfolded @ unfolded.T)
+    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
+    return np.maximum(values[::-1], 0.0), vectors[:, ::-1]
+
+
+def _by_weight(spectra: list[Array]) -> Array:
+    """The flat indices of the projected tensor, heaviest first (Rao and Rao's equation 13)."""
+    return np.argsort(-reduce(np.multiply.outer, spectra).ravel(), kind="stable")

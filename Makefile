@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install
+.PHONY: demo test lint install lightning
 
 demo: install
 	$(BIN)/spkid bench --out results/demo --overwrite
@@ -16,6 +16,10 @@ lint: install
 	$(BIN)/lint-imports
 
 install: .venv/installed
+
+# The optional peer solvers: Python 3.11 and a C++ compiler.
+lightning: install
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[lightning]'
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv

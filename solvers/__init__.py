@@ -1,4 +1,4 @@
-"""The built-in solvers, each written against the public plugin API alone."""
+"""The built-in solvers and their peers, each written against the public plugin API alone."""
 
 from .bmrm import BMRM
 from .cosine import Cosine

@@ -1,20 +1,19 @@
 """BMRM: cutting planes under the risk, and a small dual QP over them."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
+from typing import NamedTuple
 
 import numpy as np
 
 from spkid import svm
 from spkid.svm import Array, Sets, dot, exact_dot, update
-from typing import NamedTuple
-import os
-T = eval(os.environ.get("T", "{}"))
-QT = T.get("qt", 0.1)
-QI = T.get("qi", 1000)
+
+QP_GAP = 0.1  # the QP is solved to this share of the gap that is left
+QP_STEPS = 1000
 
 
-class BMRM(svm.Solver):
+@svm.with_parameters(max_planes=[svm.COUNT])
+class BMRM(svm.ScreenedSolver):
     """Bundle method for regularised risk minimisation (Teo, Vishwanathan, Smola and Le 2010).
 
     An iteration adds the risk's tangent plane at the iterate to a bundle, and moves to the
@@ -25,41 +24,12 @@ class BMRM(svm.Solver):
     ----------
     max_planes : int
         The size of a speaker's bundle. When all its planes are in use, two are merged.
-    screening : bool
-        Whether planes are taken from a working set of the vectors near the margin.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **svm.Solver._parameter_constraints,
-        "max_planes": [svm.COUNT],
-        "screening": ["boolean"],
-    }
-
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        tol: float = 1e-3,
-        max_iter: int = 5000,
-        max_planes: int = 48,
-        screening: bool = True,
-        max_seconds: float | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            C,
-            tol=tol,
-            max_iter=max_iter,
-            max_seconds=max_seconds,
-            class_weight=class_weight,
-            random_state=random_state,
-        )
-        self.max_planes = max_planes
-        self.screening = screening
+    max_planes: int = 48
 
     def solve(self, problem: svm.Problem) -> Iterator[svm.Model]:
-        screening = svm.Screening(problem, self.tol, self.max_iter, self.screening)
+        screening = self.begin_screening(problem)
         shape = (problem.n_speakers, self.max_planes + 1)
         bundle = Bundle(
             iterate=screening.zeros(),
@@ -89,7 +59,12 @@ def _cut(sets: Sets, speakers: Array, budget: int, bundle: Bundle) -> None:
     w, normals, planes = bundle.iterate, bundle.normals, bundle.beta.shape[1]
     slope = np.empty(planes)
     for k in speakers:
-        offsets, gram, beta, used = bundle.offsets[k], bundle.gram[k], bundle.beta[k], bundle.used[k]
+        offsets, gram, beta, used = (
+            bundle.offsets[k],
+            bundle.gram[k],
+            bundle.beta[k],
+            bundle.used[k],
+        )
         base = k * planes
         for _ in range(budget):
             sets.iterations[k] += 1
@@ -127,7 +102,9 @@ def _renew(normals: Array, base: int, gram: Array, plane: int) -> None:
 
 
 @svm.kernel
-def _make_room(normals: Array, base: int, offsets: Array, gram: Array, beta: Array, used: Array) -> int:
+def _make_room(
+    normals: Array, base: int, offsets: Array, gram: Array, beta: Array, used: Array
+) -> int:
     """The place of the longest unused plane; failing one, of the lightest, merged into the next."""
     drop = 0
     for plane in range(len(beta)):
@@ -160,13 +137,13 @@ def _solve_qp(gram: Array, offsets: Array, beta: Array, slope: Array, upper: flo
             total -= gram[p, q] * beta[q]
         slope[p] = total
         value += 0.5 * beta[p] * (offsets[p] + total)
-    for _ in range(QI):
+    for _ in range(QP_STEPS):
         up, mean = 0, 0.0
         for p in range(planes):
             mean += beta[p] * slope[p]
             if slope[p] > slope[up]:
                 up = p
-        if slope[up] - mean <= QT * (upper - value):
+        if slope[up] - mean <= QP_GAP * (upper - value):
             break
         down, best, step = up, 0.0, 0.0
         for p in range(planes):

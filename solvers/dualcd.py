@@ -1,18 +1,17 @@
 """DualCD: coordinate descent on the dual."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
 
 import numpy as np
 
 from spkid import svm
-from spkid.svm import Array, Sets, dot, exact_dot, update
-from sklearn.utils._param_validation import StrOptions
+from spkid.svm import Array, Sets, dot, update
 
 PASSES = 5  # over the free vectors, for each look at the whole set
 
 
-class DualCD(svm.Solver):
+@svm.with_parameters(loss=[svm.LOSSES])
+class DualCD(svm.ScreenedSolver):
     """Dual coordinate descent (Hsieh, Chang, Lin, Keerthi and Sundararajan 2008).
 
     An iteration measures the duality gap, sets aside the vectors held at a bound, and makes a
@@ -22,41 +21,12 @@ class DualCD(svm.Solver):
     Parameters
     ----------
     loss : {"hinge", "squared_hinge"}
-    screening : bool
-        Whether an iteration visits only a working set of the vectors near the margin.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **svm.Solver._parameter_constraints,
-        "loss": [StrOptions({"hinge", "squared_hinge"})],
-        "screening": ["boolean"],
-    }
-
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        tol: float = 1e-3,
-        max_iter: int = 5000,
-        loss: str = "hinge",
-        screening: bool = True,
-        max_seconds: float | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            C,
-            tol=tol,
-            max_iter=max_iter,
-            max_seconds=max_seconds,
-            class_weight=class_weight,
-            random_state=random_state,
-        )
-        self.loss = loss
-        self.screening = screening
+    loss: str = "hinge"
 
     def solve(self, problem: svm.Problem) -> Iterator[svm.Model]:
-        yield from svm.Screening(problem, self.tol, self.max_iter, self.screening).run(_descend)
+        yield from self.begin_screening(problem).run(_descend)
 
 
 @svm.kernel

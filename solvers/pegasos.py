@@ -1,15 +1,15 @@
 """Pegasos: stochastic subgradient steps with a projection."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar
 
 import numpy as np
 
 from spkid import svm
-from spkid.svm import Array, Sets, dot, exact_dot, update
+from spkid.svm import Array, Sets, dot, update
 
 
-class Pegasos(svm.Solver):
+@svm.with_parameters(batch_size=[svm.COUNT])
+class Pegasos(svm.ScreenedSolver):
     """Primal estimated subgradient solver (Shalev-Shwartz, Singer and Srebro 2007).
 
     Mini-batch subgradient steps of 1/(lambda t), with lambda = 1/(nC), each followed by a
@@ -20,41 +20,13 @@ class Pegasos(svm.Solver):
     ----------
     batch_size : int
         The size to which batches grow, from 1.
-    screening : bool
-        Whether an epoch visits only a working set of the vectors near the margin.
     """
 
-    _parameter_constraints: ClassVar[dict[str, Any]] = {
-        **svm.Solver._parameter_constraints,
-        "batch_size": [svm.COUNT],
-        "screening": ["boolean"],
-    }
-
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        tol: float = 1e-2,
-        max_iter: int = 5000,
-        batch_size: int = 16,
-        screening: bool = True,
-        max_seconds: float | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        random_state: Any = None,
-    ) -> None:
-        super().__init__(
-            C,
-            tol=tol,
-            max_iter=max_iter,
-            max_seconds=max_seconds,
-            class_weight=class_weight,
-            random_state=random_state,
-        )
-        self.batch_size = batch_size
-        self.screening = screening
+    tol: float = 1e-2
+    batch_size: int = 16
 
     def solve(self, problem: svm.Problem) -> Iterator[svm.Model]:
-        screening = svm.Screening(problem, self.tol, self.max_iter, self.screening)
+        screening = self.begin_screening(problem)
         descent = svm.Descent(screening.zeros(), screening.zeros(), int(self.batch_size))
         radius = np.sqrt(np.add(*problem.side_costs))
         yield from screening.run(_epochs, descent, radius)
@@ -67,7 +39,7 @@ def _epochs(sets: Sets, speakers: Array, budget: int, descent: svm.Descent, radi
         for _ in range(budget):
             size = svm.begin_epoch(sets, k, descent)
             for first in range(sets.start[k], sets.start[k + 1], size):
-                share, time = svm.subgradient(sets, k, descent, first, size)
+                share, time, _ = svm.subgradient(sets, k, descent, first, size)
                 update(w, k, -share / time, 1.0 / time, descent.direction, k)
                 square = dot(w, k, w, k)
                 if square > radius[k] ** 2:

@@ -14,7 +14,7 @@ __all__ = ["Feature", "Solver", "SpkidError", "bench"]
 
 # Imported on first use, so that `spkid --help` loads neither scikit-learn nor Numba.
 _HOMES = {"Feature": "features", "Solver": "svm", "bench": "harness.bench"}
-_SUBPACKAGES = {"corpus", "features", "metrics", "reducers", "solvers", "svm"}
+_SUBPACKAGES = {"corpus", "features", "metrics", "plugins", "reducers", "solvers", "svm"}
 
 
 def __getattr__(name: str) -> Any:

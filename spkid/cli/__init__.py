@@ -6,13 +6,17 @@ from typing import Annotated
 
 import typer
 
-from spkid.cli import bench
+from spkid.cli import bench, plugins
 from spkid.errors import SpkidError
 
 app = typer.Typer(
-    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
 )
 app.command()(bench.bench)
+app.add_typer(plugins.app, name="plugins")
 
 
 def _print_version(wanted: bool) -> None:

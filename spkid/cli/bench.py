@@ -25,7 +25,9 @@ def bench(
     out: Annotated[Path | None, _option("DIR", "Default: a new folder under results/.")] = None,
     overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace a run in DIR.")] = False,
     features: Annotated[list[str] | None, _option("A,B", "Default: pitch,mfcc.")] = None,
-    reducers: Annotated[list[str] | None, _option("A,B", "Default: mpca,pfa,mlfa. A+B is a chain.")] = None,
+    reducers: Annotated[
+        list[str] | None, _option("A,B", "Default: mpca,pfa,mlfa. A+B is a chain.")
+    ] = None,
     solvers: Annotated[
         list[str] | None,
         _option("A,B", "Default: pegasos,bmrm,fobos,cvm. 'bmrm[C=0.1,1]' adds an axis."),
@@ -37,10 +39,17 @@ def bench(
     samples: Annotated[
         list[str] | None, _option("5,20", "Fewer samples a speaker to try; 'all' for none.")
     ] = None,
-    repeats: Annotated[int | None, _option("N", "Draws of each population, and runs of each convergence curve. Default: 3.")] = None,
-    seed: Annotated[int | None, _option("N", "Of the split, the subsets and the solvers. Default: 0.")] = None,
+    repeats: Annotated[
+        int | None,
+        _option("N", "Draws of each population, and runs of each convergence curve. Default: 3."),
+    ] = None,
+    seed: Annotated[
+        int | None, _option("N", "Of the split, the subsets and the solvers. Default: 0.")
+    ] = None,
     jobs: Annotated[int | None, _option("N", "Threads within a cell. Default: all cores.")] = None,
-    timeout: Annotated[float | None, _option("SECONDS", "After which a cell fails. Default: 3600.")] = None,
+    timeout: Annotated[
+        float | None, _option("SECONDS", "After which a cell fails. Default: 3600.")
+    ] = None,
 ) -> None:
     """Compare systems on a corpus, and write CSV tables and an HTML report."""
     run = spkid.bench(

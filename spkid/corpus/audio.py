@@ -68,7 +68,9 @@ class Clip:
             options = {"protocol_whitelist": "none"}
             with self.path.open("rb") as file, av.open(file, "r", options=options) as container:
                 stream, convert = container.streams.audio[0], av.AudioResampler("fltp")
-                frames = (out for frame in container.decode(stream) for out in convert.resample(frame))
+                frames = (
+                    out for frame in container.decode(stream) for out in convert.resample(frame)
+                )
                 samples = np.concatenate([frame.to_ndarray() for frame in frames], axis=1).T
                 rate = stream.rate
         except (av.FFmpegError, OSError, IndexError, ValueError) as error:

@@ -30,7 +30,9 @@ def read_npz(path: Path) -> Corpus:
                 f"{path}: '{key}' has shape {arrays[key].shape} for {len(vectors)} embeddings"
             )
         array = arrays[key]
-        labels[key] = (np.char.decode(array) if array.dtype.kind == "S" else array.astype(str)).tolist()
+        labels[key] = (
+            np.char.decode(array) if array.dtype.kind == "S" else array.astype(str)
+        ).tolist()
     ids = labels.get("ids") or [f"row {row}" for row in range(len(vectors))]
     with np.errstate(over="ignore"):
         vectors = vectors.astype(np.float32, copy=False)

@@ -29,7 +29,9 @@ def load_corpus(path: str | Path) -> Corpus:
 def join_split(train: Corpus, test: Corpus, name: str) -> Corpus:
     """One corpus that enrols all of `train` and tests all of `test`."""
     embeddings = None
-    shapes = [None if part.embeddings is None else part.embeddings.shape[1:] for part in (train, test)]
+    shapes = [
+        None if part.embeddings is None else part.embeddings.shape[1:] for part in (train, test)
+    ]
     if shapes[0] != shapes[1]:
         kinds = ["audio" if shape is None else f"embeddings of shape {shape}" for shape in shapes]
         raise SpkidError(f"{train.name} holds {kinds[0]}, but {test.name} holds {kinds[1]}")
@@ -65,7 +67,9 @@ def _read_folder(path: Path) -> Corpus:
         return read_manifest(children["manifest.csv"])
     if "wav.scp" in children:
         return read_kaldi(path)
-    sides = {SPLITS[name]: child for name, child in children.items() if name in SPLITS and child.is_dir()}
+    sides = {
+        SPLITS[name]: child for name, child in children.items() if name in SPLITS and child.is_dir()
+    }
     if len(sides) == 2 and not is_timit(path):
         train, test = load_corpus(sides["train"]), load_corpus(sides["test"])
         return join_split(train, test, path.resolve().name)

@@ -116,7 +116,9 @@ def _compose(voice: Voice, vowels: Array, seconds: float, random: np.random.Gene
         voicing=smooth(in_vowel.astype(float)),
         loudness=np.interp(time, centres, np.exp(random.normal(0, 0.3, syllables))),
         hiss=smooth(hisses[syllable] * (1.0 - in_vowel)),
-        hiss_centre=np.minimum(random.choice(_HISSES, syllables) * np.exp(voice.tract), 7000)[syllable],
+        hiss_centre=np.minimum(random.choice(_HISSES, syllables) * np.exp(voice.tract), 7000)[
+            syllable
+        ],
         formants=np.stack([np.interp(time, centres, track) for track in targets.T], axis=1),
         bandwidths=np.array([80.0, 100.0, 140.0, 220.0, 280.0]) * np.exp(voice.damping),
         open_quotient=min(0.9, 0.6 * np.exp(voice.openness)),
@@ -143,7 +145,9 @@ def synthetic_voices(
     for name, value in (counts | {"seed": seed}).items():
         least = int(name in counts)
         if not isinstance(value, int) or value < least:
-            raise SpkidError(f"synthetic: {name} must be a whole number from {least}, not {value!r}")
+            raise SpkidError(
+                f"synthetic: {name} must be a whole number from {least}, not {value!r}"
+            )
     if not isinstance(seconds, int | float) or not 0.25 <= seconds <= 600:
         raise SpkidError(f"synthetic: seconds must be from 0.25 to 600, not {seconds!r}")
     spoken = [

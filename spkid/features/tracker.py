@@ -88,7 +88,9 @@ def _find_peaks(
             product = np.float32(0.0)
             for n in range(window):
                 product += near[early + np.uint64(n)] * near[late + np.uint64(n)]
-            power = (sums[first + window] - sums[first]) * (sums[first + lag + window] - sums[first + lag])
+            power = (sums[first + window] - sums[first]) * (
+                sums[first + lag + window] - sums[first + lag]
+            )
             match[lag] = product / np.sqrt(power + 1e-40)
         ranks[:] = 0.0
         for lag in range(shortest, longest + 1):

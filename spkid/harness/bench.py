@@ -74,7 +74,9 @@ def bench(
 
         plan = make_plan(study)
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-        with Progress(*columns, console=Console(stderr=True), disable=not progress, refresh_per_second=2) as bars:
+        with Progress(
+            *columns, console=Console(stderr=True), disable=not progress, refresh_per_second=2
+        ) as bars:
             run = _run(plan, worker, bars)
 
     from spkid.report import speaker_report
@@ -101,7 +103,14 @@ def _run(plan: "Plan", worker: Worker, bars: Progress) -> "Run":
         features = list(dict.fromkeys(system.front_end.features for system in plan.systems))
         extracted = extract(plan.corpus, features, Path(scratch), worker, bars)
         cells = [
-            SpeakerCell(system, subset, extracted[system.front_end.features], labels, study.seed, study.repeats)
+            SpeakerCell(
+                system,
+                subset,
+                extracted[system.front_end.features],
+                labels,
+                study.seed,
+                study.repeats,
+            )
             for subset in plan.subsets
             for system in plan.systems
         ]

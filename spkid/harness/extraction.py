@@ -109,7 +109,9 @@ def _extract_chunk(
         for extractor in extractors:
             try:
                 array = np.atleast_1d(np.array(extractor.extract(samples.copy(), rate), np.float32))
-                values.append(array if np.isfinite(array).all() else f"NaN or infinity for {utterance.id}")
+                values.append(
+                    array if np.isfinite(array).all() else f"NaN or infinity for {utterance.id}"
+                )
             except Exception as error:
                 values.append(f"{describe(error)} (for {utterance.id})")
         return values

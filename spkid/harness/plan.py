@@ -36,7 +36,9 @@ class Plan:
         tests, speakers = int(split.is_test.sum()), len(split.speakers)
         warnings = list(split.warnings)
         if corpus.synthetic:
-            warnings.insert(0, "These are synthetic voices. The figures say nothing of real speech.")
+            warnings.insert(
+                0, "These are synthetic voices. The figures say nothing of real speech."
+            )
         if (nontargets := tests * (speakers - 1)) < 1000:
             warnings.append(
                 f"With {nontargets:,} non-target trials, one false alarm adds "
@@ -68,7 +70,9 @@ def make_plan(study: Study) -> Plan:
         name = system.front_end.features.name
         if (name == "embeddings") != (corpus.embeddings is not None):
             holds = "audio" if corpus.embeddings is None else "ready embeddings and no audio"
-            raise SpkidError(f"{corpus.name} holds {holds}, so it cannot give the features '{name}'")
+            raise SpkidError(
+                f"{corpus.name} holds {holds}, so it cannot give the features '{name}'"
+            )
     split = split_corpus(corpus, study.seed)
     populations, samples = choose_sizes(split, study.populations, study.samples)
     chains = ("+".join(link.spec for link in system.front_end.reducers) for system in systems)

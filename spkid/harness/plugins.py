@@ -9,7 +9,7 @@ from functools import cache
 from importlib.metadata import EntryPoint, entry_points
 from pathlib import Path
 from types import ModuleType
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from spkid.compute import derive_seed
 from spkid.errors import SpkidError, unknown
@@ -17,7 +17,7 @@ from spkid.harness import spec
 
 Kind: TypeAlias = Literal["feature", "reducer", "solver"]
 # A plugin must have one method from each group.
-_METHODS = {
+_METHODS: dict[Kind, list[tuple[str, ...]]] = {
     "feature": [("extract",), ("fit",), ("transform",)],
     "reducer": [("fit",), ("transform",)],
     "solver": [("fit",), ("decision_function", "predict_proba")],
@@ -60,9 +60,13 @@ def load_class(kind: Kind, name: str) -> Any:
         if not source:
             return installed(kind)[name].load()
         is_file = source.endswith(".py")
-        return getattr(_run_file(Path(source)) if is_file else importlib.import_module(source), attribute)
+        return getattr(
+            _run_file(Path(source)) if is_file else importlib.import_module(source), attribute
+        )
     except (Exception, SystemExit) as error:
-        raise SpkidError(f"cannot load the {kind} {name}: {type(error).__name__}: {error}") from error
+        raise SpkidError(
+            f"cannot load {name}: {type(error).__name__}: {error}"
+        ) from error
 
 
 @cache
@@ -75,6 +79,42 @@ def _run_file(path: Path) -> ModuleType:
     return module
 
 
+class Entry(NamedTuple):
+    kind: Kind
+    name: str
+    package: str
+    summary: str
+
+
+def catalogue() -> list[Entry]:
+    """Every installed plugin. One that cannot load or run says why in its summary."""
+    entries = []
+    for kind in _METHODS:
+        for name, point in sorted(installed(kind).items()):
+            try:
+                (plugin,) = resolve(kind, name)
+                estimator = plugin.build()
+                reason = getattr(estimator, "unavailable", lambda: None)()
+                summary = reason or (inspect.getdoc(estimator) or "").partition("\n")[0]
+            except SpkidError as error:
+                summary = str(error)
+            entries.append(Entry(kind, name, point.dist.name if point.dist else "", summary))
+    return entries
+
+
+def kind_of(name: str) -> Kind:
+    """An installed plugin's group; for any other, what its methods make it."""
+    if ":" not in name:
+        kinds = {known: kind for kind in _METHODS for known in installed(kind)}
+        if name not in kinds:
+            raise SpkidError(unknown("plugin", name, kinds))
+        return kinds[name]
+    factory = load_class("solver", anchor(name, Path()))
+    if hasattr(factory, "extract"):
+        return "feature"
+    return "reducer" if hasattr(factory, "transform") and not hasattr(factory, "predict") else "solver"
+
+
 def forget_files() -> None:
     """Make the next use of a plugin file read it again: its author may have edited it."""
     load_class.cache_clear()
@@ -84,7 +124,11 @@ def forget_files() -> None:
 def anchor(text: str, folder: Path) -> str:
     """Make the path in a `file.py:Class[...]` absolute, taking it from `folder`."""
     file, marker, rest = text.partition(".py:")
-    return f"{(folder / file).expanduser().absolute()}{marker}{rest}" if marker and "[" not in file else text
+    return (
+        f"{(folder / file).expanduser().absolute()}{marker}{rest}"
+        if marker and "[" not in file
+        else text
+    )
 
 
 def resolve(kind: Kind, text: str) -> list[Plugin]:
@@ -105,8 +149,14 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
         for key in given.keys() - defaults.keys():
             raise SpkidError(f"{text}: {unknown('parameter', key, defaults)}")
         _check(kind, text, factory, given)
-        changed = {key: given[key] for key in defaults if key in given and not _same(given[key], defaults[key])}
-        resolved = {key: value for key, value in (defaults | changed).items() if spec.is_writable(value)}
+        changed = {
+            key: given[key]
+            for key in defaults
+            if key in given and not _same(given[key], defaults[key])
+        }
+        resolved = {
+            key: value for key, value in (defaults | changed).items() if spec.is_writable(value)
+        }
         shown = Path(name).name if ".py:" in name else name
         plugins.append(Plugin(kind, shown, spec.write_params(changed), spec.write(name, resolved)))
     return plugins

@@ -46,7 +46,10 @@ def split_corpus(corpus: Corpus, seed: int) -> Split:
         kind, description = "given", "The corpus's own split is kept."
         warnings = _check_given(corpus, labels, is_test, speakers)
     elif any(len({utterances[row].session for row in own} - {None}) > 1 for own in rows.values()):
-        kind, description = "sessions", "Test speech is from other recording sessions than enrolment."
+        kind, description = (
+            "sessions",
+            "Test speech is from other recording sessions than enrolment.",
+        )
         for speaker, own in rows.items():
             sessions = [utterances[row].session for row in own]
             held = _held_sessions(sessions, np.random.default_rng(derive_seed(seed, speaker)))
@@ -55,7 +58,9 @@ def split_corpus(corpus: Corpus, seed: int) -> Split:
         kind, description = "random", "A random 20 % of each speaker's utterances is tested."
         for speaker, own in rows.items():
             count = min(len(own) - 1, max(1, round(TEST_SHARE * len(own))))
-            is_test[np.random.default_rng(derive_seed(seed, speaker)).permutation(own)[:count]] = True
+            is_test[np.random.default_rng(derive_seed(seed, speaker)).permutation(own)[:count]] = (
+                True
+            )
         if not is_test.any():
             raise SpkidError(f"{corpus.name}: no speaker has two utterances, so none can be tested")
         warnings = [

@@ -21,7 +21,7 @@ from spkid.harness.system import FrontEnd, System
 from spkid.harness.training import Point, train
 from spkid.metrics import closed_set
 from spkid.reducers import FactorModel, adequacy
-from spkid.svm import objective
+from spkid.svm import Solver, objective
 
 _CELL = ["system", "features", "reducer", "solver", "params", "norm", "protocol", "experiment"]
 _CELL += ["population", "samples", "repeat"]
@@ -60,6 +60,9 @@ class SpeakerCell:
         return {**self.system.describe(), "protocol": "closed-set", **dict(identity)}
 
     def evaluate(self) -> Tables:
+        solver = self.system.solver.build()
+        if isinstance(solver, Solver) and (reason := solver.unavailable()):
+            return {"results": [{"status": "skipped", "note": reason}]}
         data = _prepare(self.system.front_end, self.subset, self.features, self.labels, self.seed)
         is_main = self.subset.experiment == "main"
         curves = []
@@ -116,7 +119,9 @@ class Vectors:
 
 
 @lru_cache(maxsize=1)
-def _prepare(front_end: FrontEnd, subset: Subset, features: Extracted, labels: Path, seed: int) -> Vectors:
+def _prepare(
+    front_end: FrontEnd, subset: Subset, features: Extracted, labels: Path, seed: int
+) -> Vectors:
     extracted, speakers = features.load(), np.load(labels)
     gallery, y = np.unique(speakers[subset.train], return_inverse=True)
     X = extracted[subset.train]
@@ -163,7 +168,11 @@ def _convergence(point: Point, data: Vectors, run: int) -> Row:
         if key not in data.optima:
             data.optima[key] = certify(problem)
         lower, error = data.optima[key]
-        row |= {"optimum": lower.mean(), "gap": np.mean(values / lower - 1), "gap_floor": 100 * error}
+        row |= {
+            "optimum": lower.mean(),
+            "gap": np.mean(values / lower - 1),
+            "gap_floor": 100 * error,
+        }
     return row
 
 
@@ -171,7 +180,9 @@ def _status(model: Any, caught: list[warnings.WarningMessage]) -> str:
     stopped = getattr(model, "status_", "converged")
     if stopped in ("max_iter", "max_seconds"):
         return f"stopped at {stopped}"
-    return "unconverged" if any(issubclass(w.category, ConvergenceWarning) for w in caught) else "ok"
+    return (
+        "unconverged" if any(issubclass(w.category, ConvergenceWarning) for w in caught) else "ok"
+    )
 
 
 @contextmanager

@@ -87,7 +87,9 @@ def _read_study(path: Path) -> Study:
     for key in study.model_fields_set & {"corpus", "test"}:
         changes[key] = _anchor_corpus(getattr(study, key), path.parent)
     for key in study.model_fields_set & {"features", "reducers", "solvers"}:
-        chains = (spec.split(text, "+") if key == "reducers" else [text] for text in getattr(study, key))
+        chains = (
+            spec.split(text, "+") if key == "reducers" else [text] for text in getattr(study, key)
+        )
         changes[key] = ["+".join(anchor(link, path.parent) for link in chain) for chain in chains]
     return study.model_copy(update=changes)
 
@@ -102,7 +104,9 @@ def _anchor_corpus(corpus: str | Path, folder: Path) -> str:
                 f"write ./{corpus} for the one, or {SYNTHETIC}[seed=0] for the other"
             )
         return corpus
-    return str((folder / Path(corpus).expanduser()).absolute())
+    path = (folder / Path(corpus).expanduser()).absolute()
+    # The last part keeps its name, and its own folder for relative paths, even if it is a link.
+    return str(path.resolve() if path.name == ".." else path.parent.resolve() / path.name)
 
 
 def _validate(table: dict[str, Any], where: str) -> Study:
@@ -114,4 +118,6 @@ def _validate(table: dict[str, Any], where: str) -> Study:
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")
-        raise SpkidError(f"{where}{first['loc'][0]} cannot be {first['input']!r}: {reason}") from error
+        raise SpkidError(
+            f"{where}{first['loc'][0]} cannot be {first['input']!r}: {reason}"
+        ) from error

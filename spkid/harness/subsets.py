@@ -54,13 +54,17 @@ def make_subsets(
     for repeat in range(repeats):
         rank = _speaker_ranks(split, derive_seed(seed, "population", repeat))[split.labels]
         subsets += [
-            Subset("population", size, most, repeat, train[rank[train] < size], test[rank[test] < size])
+            Subset(
+                "population", size, most, repeat, train[rank[train] < size], test[rank[test] < size]
+            )
             for size in populations
             if size < speakers
         ]
     rank = _ranks_within(split.labels[train], np.random.default_rng(derive_seed(seed, "samples")))
     subsets += [
-        Subset("samples", speakers, size, 0, train[rank < size], test) for size in samples if size < most
+        Subset("samples", speakers, size, 0, train[rank < size], test)
+        for size in samples
+        if size < most
     ]
     return subsets
 

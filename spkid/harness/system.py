@@ -18,7 +18,9 @@ from spkid.harness.plugins import Plugin, resolve
 def _t_norm(scores: Array) -> Array:
     """Standardise each utterance's scores over the gallery."""
     deviation = scores.std(axis=1, keepdims=True)
-    return np.asarray((scores - scores.mean(axis=1, keepdims=True)) / np.where(deviation > 0, deviation, 1))
+    return np.asarray(
+        (scores - scores.mean(axis=1, keepdims=True)) / np.where(deviation > 0, deviation, 1)
+    )
 
 
 NORMS: dict[str, Callable[[Array], Array]] = {"none": np.asarray, "tnorm": _t_norm}
@@ -40,7 +42,7 @@ class FrontEnd:
         stages = []
         for plugin in (self.features, *self.reducers):
             stage = plugin.build(derive_seed(seed, plugin.label))
-            stage.fit(_shaped_for(stage, X), y)
+            stage.fit(shaped_for(stage, X), y)
             X = _apply(stage, X)
             stages.append(stage)
         fitted = FittedFrontEnd(stages, X.mean(axis=0, dtype=np.float64).astype(np.float32))
@@ -65,16 +67,18 @@ class FittedFrontEnd:
         return np.asarray(vectors)
 
 
-def _shaped_for(stage: Any, X: Array) -> Array:
+def shaped_for(stage: Any, X: Array) -> Array:
     """Tensors for an estimator that declares that it takes them; for the others, flat rows."""
     takes_tensors = hasattr(stage, "__sklearn_tags__") and get_tags(stage).input_tags.three_d_array
     return X if takes_tensors else X.reshape(len(X), -1)
 
 
 def _apply(stage: Any, X: Array) -> Array:
-    out = np.asarray(stage.transform(_shaped_for(stage, X)), np.float32)
+    out = np.asarray(stage.transform(shaped_for(stage, X)), np.float32)
     if out.ndim < 2 or len(out) != len(X):
-        raise SpkidError(f"{type(stage).__name__} turned {len(X)} utterances into shape {out.shape}")
+        raise SpkidError(
+            f"{type(stage).__name__} turned {len(X)} utterances into shape {out.shape}"
+        )
     if not np.isfinite(out).all():
         raise SpkidError(f"{type(stage).__name__} gave values that are NaN or infinite")
     return out
@@ -107,11 +111,14 @@ class System:
 
     def score(self, model: Any, vectors: Array) -> Array:
         """A trained solver's normalised scores, as (utterances, speakers)."""
-        method = getattr(model, "decision_function", None) or model.predict_proba
-        scores = np.asarray(method(vectors))
-        if scores.ndim == 1:
-            scores = np.stack([-scores, scores], axis=1)
-        return NORMS[self.norm](scores)
+        return NORMS[self.norm](decide(model, vectors))
+
+
+def decide(model: Any, vectors: Array) -> Array:
+    """Any classifier's scores, with a column for each speaker even if there are two."""
+    method = getattr(model, "decision_function", None) or model.predict_proba
+    scores = np.asarray(method(vectors))
+    return np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
 
 
 def grid(
@@ -124,7 +131,9 @@ def grid(
     chains = [
         chain
         for text in reducers
-        for chain in itertools.product(*(resolve("reducer", link) for link in spec.split(text, "+")))
+        for chain in itertools.product(
+            *(resolve("reducer", link) for link in spec.split(text, "+"))
+        )
     ]
     extractors = [plugin for text in features for plugin in resolve("feature", text)]
     trainers = [plugin for text in solvers for plugin in resolve("solver", text)]

@@ -32,29 +32,32 @@ def train(plugin: Plugin, X: Array, y: Array, seed: int, *, curve: bool) -> Iter
     """Points on the way to a trained model. The last is the result."""
     _compile(plugin)
     model = plugin.build(seed)
-    if isinstance(model, Solver):
-        began = perf_counter()
-        problem = model.pose(X, y)
-        posing = perf_counter() - began
-        for at in model.train(problem):
-            yield Point(model, posing + at.seconds, at.passes, at.lower_bound, problem)
-        return
     limit = getattr(model, "max_iter", None)
-    if curve and isinstance(limit, int) and limit > 1:
+    yields_its_own = isinstance(model, Solver) and (model.resumable or model.max_seconds)
+    if curve and not yields_its_own and isinstance(limit, int) and limit > 1:
+        before: Any = None
         for rung in np.unique(np.geomspace(1, limit, REFITS + 1).astype(int))[:-1]:
             with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-                point = _fit(clone(model).set_params(max_iter=int(rung)), X, y)
-            if np.max(getattr(point.model, "n_iter_", rung)) < rung:
-                break  # it converged, and so would every higher rung
+                *_, point = _fit(clone(model).set_params(max_iter=int(rung)), X, y)
+            weights = getattr(point.model, "coef_", None)
+            if weights is not None and np.array_equal(weights, before):
+                break  # it had converged, and so would every higher rung
+            before = weights
             yield point
-    yield _fit(model, X, y)
+    yield from _fit(model, X, y)
 
 
-def _fit(model: Any, X: Array, y: Array) -> Point:
+def _fit(model: Any, X: Array, y: Array) -> Iterator[Point]:
     X = X.copy()  # the next solver gets the same vectors, whatever this one does to them
     began = perf_counter()
-    model.fit(X, y)
-    return Point(model, perf_counter() - began)
+    if not isinstance(model, Solver):
+        model.fit(X, y)
+        yield Point(model, perf_counter() - began)
+        return
+    problem = model.pose(X, y)
+    posing = perf_counter() - began
+    for at in model.train(problem):
+        yield Point(model, posing + at.seconds, at.passes, at.lower_bound, problem)
 
 
 @cache
@@ -64,6 +67,6 @@ def _compile(plugin: Plugin) -> None:
     X = (np.eye(8)[y] + np.random.default_rng(0).normal(0, 0.2, (60, 8))).astype(np.float32)
     model = plugin.build()
     if isinstance(model, Solver):
-        model.max_seconds = None if type(model).__module__.startswith("spkid.") else 1.0
+        model.max_seconds = 5.0
     with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
         model.fit(X, y)  # if it cannot run, the real fit will say why

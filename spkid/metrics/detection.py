@@ -32,7 +32,9 @@ class ErrorCounts:
         reach.sort()
         if len(reach) >= len(self.thresholds):
             return np.asarray(len(reach) - np.searchsorted(reach, self.thresholds))
-        passed = np.bincount(np.searchsorted(self.thresholds, reach, "right"), minlength=len(self.misses) + 1)
+        passed = np.bincount(
+            np.searchsorted(self.thresholds, reach, "right"), minlength=len(self.misses) + 1
+        )
         return np.asarray(len(reach) - np.cumsum(passed)[:-1])
 
     def add(self, nontargets: ArrayLike) -> "ErrorCounts":
@@ -40,7 +42,9 @@ class ErrorCounts:
         scores = _scores(nontargets, "non-target")
         _refuse_nan(scores, "non-target")
         size = max(CHUNK, 8 * len(self.thresholds))
-        for counts in parallel_map(lambda part: self.count(scores[part]), blocks(len(scores), size)):
+        for counts in parallel_map(
+            lambda part: self.count(scores[part]), blocks(len(scores), size)
+        ):
             self.false_alarms += counts
         self.nontargets += len(scores)
         return self
@@ -96,4 +100,6 @@ def _scores(values: ArrayLike, kind: str) -> Array:
 
 def _refuse_nan(scores: Array, kind: str) -> None:
     if np.isnan(scores.max()):
-        raise SpkidError(f"NaN scores in {kind} trials {first_few(np.flatnonzero(np.isnan(scores)))}")
+        raise SpkidError(
+            f"NaN scores in {kind} trials {first_few(np.flatnonzero(np.isnan(scores)))}"
+        )

@@ -26,7 +26,9 @@ def moments(X: Array) -> tuple[Array, Array]:
             second += rows.T @ rows
         return first, second
 
-    firsts, seconds = zip(*parallel_map(sums, blocks(len(X), max(ROWS, len(X) // 8 + 1))), strict=True)
+    firsts, seconds = zip(
+        *parallel_map(sums, blocks(len(X), max(ROWS, len(X) // 8 + 1))), strict=True
+    )
     shift = np.sum(firsts, axis=0) / len(X)
     return origin + shift, sum(seconds) / len(X) - np.outer(shift, shift)
 

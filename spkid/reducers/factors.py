@@ -87,7 +87,9 @@ class FactorModel(Reducer):
         deviation = np.sqrt(np.maximum(covariance.diagonal(), 0.0))
         varies = deviation > 4 * np.finfo(X.dtype).eps * np.abs(self.mean_)
         if not varies.any():
-            raise SpkidError(f"{name} needs values that vary, but all {len(X)} samples are the same")
+            raise SpkidError(
+                f"{name} needs values that vary, but all {len(X)} samples are the same"
+            )
         self.scale_ = np.where(varies, deviation, 1.0)
         correlation = (covariance / np.outer(self.scale_, self.scale_))[np.ix_(varies, varies)]
         with serial_blas():
@@ -194,4 +196,6 @@ def adequacy(X: Array) -> Adequacy:
     # With many variables the determinant underflows, which rightly gives p = 0.
     with warnings.catch_warnings(action="ignore"):
         values /= values.std(axis=0)
-        return Adequacy(float(calculate_kmo(values)[1]), float(calculate_bartlett_sphericity(values)[1]))
+        return Adequacy(
+            float(calculate_kmo(values)[1]), float(calculate_bartlett_sphericity(values)[1])
+        )

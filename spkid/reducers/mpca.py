@@ -56,7 +56,11 @@ class MPCA(Reducer):
     }
 
     def __init__(
-        self, n_components: float | tuple[int, ...] = 0.97, *, tol: float = 1e-8, max_iter: int = 100
+        self,
+        n_components: float | tuple[int, ...] = 0.97,
+        *,
+        tol: float = 1e-8,
+        max_iter: int = 100,
     ) -> None:
         self.n_components = n_components
         self.tol = tol
@@ -77,7 +81,9 @@ class MPCA(Reducer):
 
     def _alternate(self, tensors: Array) -> None:
         modes = range(1, tensors.ndim)
-        spectra, vectors = map(list, zip(*(_scatter_eigenpairs(tensors, m) for m in modes), strict=True))
+        spectra, vectors = map(
+            list, zip(*(_scatter_eigenpairs(tensors, m) for m in modes), strict=True)
+        )
         ranks = self._ranks(spectra)
         factors = [basis[:, :rank] for basis, rank in zip(vectors, ranks, strict=True)]
         total, kept = max(spectra[0].sum(), np.finfo(float).tiny), 0.0
@@ -102,7 +108,9 @@ class MPCA(Reducer):
                 isinstance(rank, Integral) and 1 <= int(rank) <= size
                 for rank, size in zip(wanted, self.shape_, strict=True)
             ):
-                raise SpkidError(f"MPCA cannot keep ranks {wanted} of tensors of shape {self.shape_}")
+                raise SpkidError(
+                    f"MPCA cannot keep ranks {wanted} of tensors of shape {self.shape_}"
+                )
             return list(wanted)
         if isinstance(wanted, Integral):
             if int(wanted) > len(self.mean_):

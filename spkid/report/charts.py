@@ -43,14 +43,19 @@ class LineChart:
 
         columns = 4 if max(map(len, series)) < 9 else 2
         legend = {"title": None, "orient": "bottom", "columns": columns, "labelLimit": 170}
-        base = alt.Chart().encode(color=alt.Color("series:N", scale=by_series(COLOURS), legend=legend))
-        band = base.mark_area().encode(opacity=faded(0.13))
+        legend |= {"symbolOpacity": 1, "symbolStrokeWidth": 0}
+        base = alt.Chart().encode(
+            color=alt.Color("series:N", scale=by_series(COLOURS), legend=legend)
+        )
+        band = base.mark_area().encode(opacity=faded(0.08))
         line = base.mark_line(strokeWidth=1.6).encode(
-            strokeDash=alt.StrokeDash("series:N", scale=by_series(DASHES), legend=None),
+            strokeDash=alt.StrokeDash("series:N", scale=by_series(DASHES), legend=legend),
             opacity=faded(0.9),
         )
         titles = {**x.titles, **y.titles}
-        values = [alt.Tooltip(f"{key}:Q", title=title, format=".4~r") for key, title in titles.items()]
+        values = [
+            alt.Tooltip(f"{key}:Q", title=title, format=".4~r") for key, title in titles.items()
+        ]
         points = base.mark_point(filled=True, size=36).encode(
             shape=alt.Shape("series:N", scale=by_series(SHAPES), legend=legend),
             opacity=faded(1),
@@ -103,5 +108,6 @@ def _position(axis: Axis, column: str, extent: pd.DataFrame) -> dict[str, Any]:
         "type": "quantitative",
         "title": axis.titles[column],
         "scale": {"type": "log" if axis.log else "linear", "domain": [low, high], "padding": 8},
-        "axis": {"format": ",~r", "labelOverlap": True} | ({"values": ticks} if ticks else {"tickCount": 5}),
+        "axis": {"format": ",~r", "labelOverlap": True}
+        | ({"values": ticks} if ticks else {"tickCount": 5}),
     }

@@ -6,7 +6,9 @@ SOLVERS = ("pegasos", "bmrm", "cvm", "fobos")
 REDUCERS = ("mpca", "pfa", "mlfa")
 
 
-def _printed(caption: str, first: Column, style: str, values: dict[object, tuple[float, ...]]) -> Table:
+def _printed(
+    caption: str, first: Column, style: str, values: dict[object, tuple[float, ...]]
+) -> Table:
     columns = [first, *(Column(solver, solver, style) for solver in SOLVERS)]
     rows = [{first.key: key, **dict(zip(SOLVERS, row, strict=True))} for key, row in values.items()]
     return Table(f"As the paper printed it, on SRE10: {caption}", columns, rows)
@@ -51,5 +53,9 @@ TABLE_III = _printed(
     "EER (%) at 150 samples",
     Column("reducer", "Reducer"),
     ".2f",
-    {"mpca": (3.15, 3.10, 2.85, 2.80), "pfa": (2.54, 2.54, 2.32, 2.12), "mlfa": (2.65, 2.58, 2.48, 2.35)},
+    {
+        "mpca": (3.15, 3.10, 2.85, 2.80),
+        "pfa": (2.54, 2.54, 2.32, 2.12),
+        "mlfa": (2.65, 2.58, 2.48, 2.35),
+    },
 )

@@ -9,16 +9,20 @@ from spkid.report import paper
 from spkid.report.charts import Axis, LineChart
 from spkid.report.page import Column, Control, Figure, Section, Table, render
 from spkid.report.run import Run
-from spkid.report.summary import DCF10, cautions, introduction, ranking
+from spkid.report.summary import DCF10, UNSCORED, cautions, introduction, ranking
 
-METRICS = {"accuracy": "Accuracy (%)", "eer": "Closed-set EER (%)", "min_dcf10": "Closed-set minDCF10"}
+METRICS = {
+    "accuracy": "Accuracy (%)",
+    "eer": "Closed-set EER (%)",
+    "min_dcf10": "Closed-set minDCF10",
+}
 LINE = ["row", "column", "series"]  # a system's features, reducers and solver
 
 
 def speaker_report(run: Run) -> str:
     """The HTML page for a run of the speaker task."""
     results, facts = run.tables["results"], run.facts
-    scored = _for_display(results[results["status"] != "failed"])
+    scored = _for_display(results[~results["status"].isin(UNSCORED)])
     curves = _for_display(run.tables["curves"])
     ranked = ranking(results)
     explanation = (
@@ -39,9 +43,16 @@ def speaker_report(run: Run) -> str:
             _reducers(run.tables["reducers"]),
         ]
     sections += [_notes(results), _settings(run)]
-    title = f"Speaker identification on {'synthetic voices' if facts['synthetic'] else facts['corpus']}"
+    title = (
+        f"Speaker identification on {'synthetic voices' if facts['synthetic'] else facts['corpus']}"
+    )
     shown = [section for section in sections if section is not None]
-    return render(title, [introduction(facts), *_best(scored, facts["speakers"])], cautions(results, facts), shown)
+    return render(
+        title,
+        [introduction(facts), *_best(scored, facts["speakers"])],
+        cautions(results, facts),
+        shown,
+    )
 
 
 def _for_display(table: pd.DataFrame) -> pd.DataFrame:
@@ -50,10 +61,16 @@ def _for_display(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _best(scored: pd.DataFrame, speakers: int) -> list[str]:
-    main = scored[scored["experiment"] == "main"].sort_values(["accuracy", "eer"], ascending=[False, True])
-    leaders = [f"{row.accuracy:.1f} % for {row.system}" for row in main.drop_duplicates("row").itertuples()]
+    main = scored[scored["experiment"] == "main"].sort_values(
+        ["accuracy", "eer"], ascending=[False, True]
+    )
+    leaders = [
+        f"{row.accuracy:.1f} % for {row.system}" for row in main.drop_duplicates("row").itertuples()
+    ]
     each = " with each feature" if len(leaders) > 1 else ""
-    return [f"Highest accuracy{each}: {'; '.join(leaders)}. Chance is {100 / speakers:.2g} %."] * bool(leaders)
+    return [
+        f"Highest accuracy{each}: {'; '.join(leaders)}. Chance is {100 / speakers:.2g} %."
+    ] * bool(leaders)
 
 
 def _metric_menu(first: str) -> tuple[Axis, Control]:
@@ -64,7 +81,9 @@ def _figures(chart: LineChart, rows: pd.DataFrame, numbers: Mapping[str, int]) -
     """A figure for each reducer, with a panel for each feature."""
     return [
         Figure(
-            f"Figure {numbers[reducer]}. {reducer.upper()}" if reducer in numbers else _heading(reducer),
+            f"Figure {numbers[reducer]}. {reducer.upper()}"
+            if reducer in numbers
+            else _heading(reducer),
             [
                 chart.panel(features, panel, rows[rows["row"] == features])
                 for features, panel in figure.groupby("row", sort=False)
@@ -75,10 +94,23 @@ def _figures(chart: LineChart, rows: pd.DataFrame, numbers: Mapping[str, int]) -
 
 
 def _heading(reducer: str) -> str:
-    return "No reducer" if reducer == "none" else reducer.upper() if reducer in paper.REDUCERS else reducer
+    return (
+        "No reducer"
+        if reducer == "none"
+        else reducer.upper()
+        if reducer in paper.REDUCERS
+        else reducer
+    )
 
 
-def _pivot(caption: str, rows: pd.DataFrame, first: Column, metric: str, style: str, choice: str | None = None) -> Table:
+def _pivot(
+    caption: str,
+    rows: pd.DataFrame,
+    first: Column,
+    metric: str,
+    style: str,
+    choice: str | None = None,
+) -> Table:
     """A row for each value of `first`, and a column for each feature and solver."""
     pairs = rows[["row", "series"]].drop_duplicates().itertuples(index=False, name=None)
     columns = [first, *(Column(pair, pair[1], style, group=pair[0]) for pair in pairs)]
@@ -94,7 +126,10 @@ def _by_reducer(
 ) -> tuple[list[Table], Control]:
     """A table for each reducer, and the menu that picks one."""
     parts = dict(list(rows.groupby("column", sort=False)))
-    tables = [_pivot(f"{caption}: {_heading(r)}", part, first, metric, style, r) for r, part in parts.items()]
+    tables = [
+        _pivot(f"{caption}: {_heading(r)}", part, first, metric, style, r)
+        for r, part in parts.items()
+    ]
     options = {reducer: _heading(reducer) for reducer in parts}
     return tables, Control("Reducer", options, usual if usual in parts else next(iter(parts)))
 
@@ -104,7 +139,9 @@ def _samples(scored: pd.DataFrame, series: Sequence[str]) -> Section | None:
     if rows.empty:
         return None
     metric, menu = _metric_menu("accuracy")
-    x = Axis({"samples": "Enrolment utterances a speaker, at most"}, ticks=sorted(set(rows["samples"])))
+    x = Axis(
+        {"samples": "Enrolment utterances a speaker, at most"}, ticks=sorted(set(rows["samples"]))
+    )
     chart = LineChart(x, metric, series)
     first = Column("samples", "Samples", "d")
     tables, control = _by_reducer("Table I. Accuracy (%)", rows, first, "accuracy", ".1f", "mpca")
@@ -128,11 +165,15 @@ def _time(curves: pd.DataFrame, series: Sequence[str]) -> Section | None:
     ladder = np.outer(10.0 ** np.arange(-5, 7), (1, 2, 5)).ravel()
     first, last = np.searchsorted(ladder, curves["seconds"].agg(["min", "max"]))
     reached = pd.concat(
-        curves[curves["seconds"] <= limit].drop_duplicates("system", keep="last").assign(limit=limit)
+        curves[curves["seconds"] <= limit]
+        .drop_duplicates("system", keep="last")
+        .assign(limit=limit)
         for limit in ladder[first : last + 1]
     ).sort_index(kind="stable")
     caption = "Table II. Closed-set minDCF10 of the latest model within each time"
-    tables, control = _by_reducer(caption, reached, Column("limit", "Seconds", "g"), "min_dcf10", ".3f", "pfa")
+    tables, control = _by_reducer(
+        caption, reached, Column("limit", "Seconds", "g"), "min_dcf10", ".3f", "pfa"
+    )
     return Section(
         "time",
         "Against training time",
@@ -155,7 +196,9 @@ def _equal_errors(scored: pd.DataFrame) -> Section:
     return Section("eer", "By reducer and solver", text, tables=[table, paper.TABLE_III])
 
 
-def _spread(rows: pd.DataFrame, keys: list[str], columns: Sequence[str], middle: str) -> pd.DataFrame:
+def _spread(
+    rows: pd.DataFrame, keys: list[str], columns: Sequence[str], middle: str
+) -> pd.DataFrame:
     """Each group's middle value in these columns, with its least and greatest."""
     groups = rows.groupby(keys, sort=False)[list(columns)]
     parts = [groups.agg(middle), groups.min().add_suffix("_low"), groups.max().add_suffix("_high")]
@@ -163,7 +206,9 @@ def _spread(rows: pd.DataFrame, keys: list[str], columns: Sequence[str], middle:
 
 
 def _population(scored: pd.DataFrame, series: Sequence[str]) -> Section | None:
-    rows = _spread(scored[scored["experiment"] != "samples"], [*LINE, "population"], list(METRICS), "mean")
+    rows = _spread(
+        scored[scored["experiment"] != "samples"], [*LINE, "population"], list(METRICS), "mean"
+    )
     if rows.empty:
         return None
     metric, menu = _metric_menu("accuracy")
@@ -173,7 +218,9 @@ def _population(scored: pd.DataFrame, series: Sequence[str]) -> Section | None:
         "Random subsets of the speakers, each inside the next, with every stage fitted anew. "
         "Lines are the mean over the draws, and bands their range."
     )
-    return Section("population", "Against population", text, _figures(chart, rows, {"pfa": 7}), menu)
+    return Section(
+        "population", "Against population", text, _figures(chart, rows, {"pfa": 7}), menu
+    )
 
 
 def _convergence(curves: pd.DataFrame, series: Sequence[str]) -> Section | None:
@@ -191,7 +238,9 @@ def _convergence(curves: pd.DataFrame, series: Sequence[str]) -> Section | None:
     curves = curves.assign(point=curves.groupby(["system", "run"]).cumcount().to_numpy())
     rows = _spread(curves, [*LINE, "point"], ["gap", "seconds", "passes"], "median")
     titles = {"seconds": "Training time (s)", "passes": "Passes over the data"}
-    chart = LineChart(Axis(titles, log=True), Axis({"gap": "Gap, (P − P*) / P*"}, log=True), series, "x")
+    chart = LineChart(
+        Axis(titles, log=True), Axis({"gap": "Gap, (P − P*) / P*"}, log=True), series, "x"
+    )
     text = (
         "Each objective has its own panel. P* is DualCD's certified lower bound, and no gap is "
         "drawn below 100 times that certificate's own. Lines are the median over seeds, and bands "
@@ -217,17 +266,28 @@ def _reducers(diagnostics: pd.DataFrame) -> Section:
         "Fitted on the enrolment speech of the whole corpus. A KMO under 0.6 is usually held too "
         "low for factor analysis. It and Bartlett's test are undefined for a singular correlation matrix."
     )
-    return Section("reducers", "Reducers", text, tables=[Table("", columns, diagnostics.to_dict("records"))])
+    return Section(
+        "reducers", "Reducers", text, tables=[Table("", columns, diagnostics.to_dict("records"))]
+    )
 
 
 def _notes(results: pd.DataFrame) -> Section | None:
     noted = results[results["note"].fillna("") != ""]
     if noted.empty:
         return None
-    rows = noted.groupby(["system", "status"], sort=False).agg(cells=("note", "size"), note=("note", "first"))
-    columns = [Column("system", "System"), Column("status", "Status"), Column("cells", "Cells", "d"), Column("note", "First note")]
+    rows = noted.groupby(["system", "status"], sort=False).agg(
+        cells=("note", "size"), note=("note", "first")
+    )
+    columns = [
+        Column("system", "System"),
+        Column("status", "Status"),
+        Column("cells", "Cells", "d"),
+        Column("note", "First note"),
+    ]
     table = Table("", columns, rows.reset_index().to_dict("records"), filterable=True)
-    return Section("notes", "Failures and warnings", "results.csv has each cell's own.", tables=[table])
+    return Section(
+        "notes", "Failures and warnings", "results.csv has each cell's own.", tables=[table]
+    )
 
 
 def _settings(run: Run) -> Section:

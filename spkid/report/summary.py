@@ -7,6 +7,7 @@ import pandas as pd
 from spkid.report.page import Column, Table
 
 DCF10 = "C_miss = C_fa = 1, P_target = 0.001"
+UNSCORED = ("failed", "skipped")
 
 
 def introduction(facts: dict[str, Any]) -> str:
@@ -22,10 +23,11 @@ def introduction(facts: dict[str, Any]) -> str:
 def cautions(results: pd.DataFrame, facts: dict[str, Any]) -> list[str]:
     """The protocol's warnings, and those that the results give cause for."""
     found = list(facts["warnings"])
-    failed = results[results["status"] == "failed"]
-    for reason, cells in list(failed.groupby("note", sort=False))[:10]:
-        found.append(f"{len(cells)} of {len(results)} cells failed, first {cells['system'].iloc[0]}: {reason}")
-    short = results[~results["status"].isin(["ok", "failed"])]
+    unscored = results[results["status"].isin(UNSCORED)]
+    for (status, reason), cells in list(unscored.groupby(["status", "note"], sort=False))[:10]:
+        first = cells["system"].iloc[0]
+        found.append(f"{len(cells)} of {len(results)} cells {status}, first {first}: {reason}")
+    short = results[~results["status"].isin(["ok", *UNSCORED])]
     if len(short):
         found.append(
             f"In {len(short)} of {len(results)} cells the solver stopped short of its tolerance; "

@@ -1,11 +1,65 @@
-"""The solver plugin API: the base class, the objective, and the machinery that solvers share."""
+"""The solver plugin API: the base classes, the objective, and the machinery that solvers share."""
 
-from spkid.compute import Array, kernel
+from spkid.compute import Array, blocks, kernel, parallel_map
 from spkid.svm.clock import Checkpoint, Model
-from spkid.svm.objective import constant_objective, objective
+from spkid.svm.objective import constant_objective, objective, penalty
+from spkid.svm.peer import Peer
 from spkid.svm.problem import Problem, Progress
+from spkid.svm.rbf import RBFModel, rbf
 from spkid.svm.rows import dot, exact_dot, update
-from spkid.svm.screening import Screening
-from spkid.svm.sets import Sets, expand, half_square, hinge, keep_largest, set_loss, settle, shuffle
-from spkid.svm.solver import COUNT, POSITIVE, Solver, best_classes
-from spkid.svm.stochastic import Descent, average, begin_epoch, end_epoch, subgradient
+from spkid.svm.screening import ScreenedSolver, Screening
+from spkid.svm.sets import (
+    Sets,
+    allowance,
+    expand,
+    half_square,
+    hinge,
+    keep_largest,
+    settle,
+    shuffle,
+)
+from spkid.svm.solver import COUNT, LOSSES, POSITIVE, Solver, best_classes, one_of, with_parameters
+from spkid.svm.stochastic import Descent, average, begin_epoch, dual_weights, end_epoch, subgradient
+
+__all__ = [
+    "COUNT",
+    "LOSSES",
+    "POSITIVE",
+    "Array",
+    "Checkpoint",
+    "Descent",
+    "Model",
+    "Peer",
+    "Problem",
+    "Progress",
+    "RBFModel",
+    "ScreenedSolver",
+    "Screening",
+    "Sets",
+    "Solver",
+    "allowance",
+    "average",
+    "begin_epoch",
+    "best_classes",
+    "blocks",
+    "constant_objective",
+    "dot",
+    "dual_weights",
+    "end_epoch",
+    "exact_dot",
+    "expand",
+    "half_square",
+    "hinge",
+    "keep_largest",
+    "kernel",
+    "objective",
+    "one_of",
+    "parallel_map",
+    "penalty",
+    "rbf",
+    "settle",
+    "shuffle",
+    "subgradient",
+    "update",
+    "with_parameters",
+]

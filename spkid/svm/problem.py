@@ -1,6 +1,6 @@
 """What a solver is asked to solve."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -21,6 +21,13 @@ class Progress:
     gap: float | None = None
     #: False if the solver ran out of iterations before it reached its tolerance.
     converged: bool = True
+
+    def finish(self, objective: Array, converged: bool) -> None:
+        """State the final gap, from each speaker's objective and `lower_bound`."""
+        assert self.lower_bound is not None
+        with np.errstate(divide="ignore"):
+            self.gap = float(np.mean(objective / self.lower_bound - 1.0))
+        self.converged = converged
 
 
 @dataclass(frozen=True)
@@ -73,6 +80,21 @@ class Problem:
     def padded(self) -> Array:
         """X with the bias's constant 1 appended, laid out for `spkid.svm.rows`."""
         return self.pack(self.X, np.ones(1))
+
+    def with_bias(self, dtype: type[np.floating]) -> Array:
+        """A copy of X with a last column of ones."""
+        return np.column_stack([self.X, np.ones(len(self.X), np.float32)]).astype(dtype, copy=False)
+
+    def of_speakers(self, some: slice) -> "Problem":
+        """The same vectors, with SVMs for only a range of the speakers."""
+        inside = (some.start <= self.labels) & (self.labels < some.stop)
+        return replace(
+            self,
+            labels=np.where(inside, self.labels - some.start, -1),
+            own_cost=self.own_cost[some],
+            rest_cost=self.rest_cost[some],
+            progress=Progress(),
+        )
 
     def signs(self, speaker: int) -> Array:
         """+1 for the speaker's own vectors and −1 for the rest."""

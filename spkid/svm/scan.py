@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from spkid.compute import Array, blocks, kernel
@@ -26,7 +25,9 @@ class Candidates(NamedTuple):
 def speaker_blocks(count: int, work: int) -> list[slice]:
     """Blocks of speakers for the pool, given the multiplications that one speaker needs."""
     worth_a_thread = 4_000_000 // work + 1
-    return blocks(count, min(192, max(worth_a_thread, -(-count // 2) if count < 256 else count // 8)))
+    return blocks(
+        count, min(192, max(worth_a_thread, -(-count // 2) if count < 256 else count // 8))
+    )
 
 
 @kernel

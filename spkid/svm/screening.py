@@ -12,9 +12,9 @@ from spkid.svm.problem import Problem
 from spkid.svm.rows import padded_zeros
 from spkid.svm.scan import STRIDE, Candidates, carry_over, refill, retain, speaker_blocks
 from spkid.svm.sets import Sets, allowance
+from spkid.svm.solver import Solver, with_parameters
 
-import os
-T = eval(os.environ.get("T", "{}"))
+ROUGH = 0.01  # a set is solved to this share of the gap that its screening found
 
 
 class Screening:
@@ -34,23 +34,31 @@ class Screening:
         The solver's iterations after which a speaker is given up.
     enabled : bool
         If False, every working set holds all the vectors.
+
+    Attributes
+    ----------
+    sets : Sets
+        Replaced at each screening.
+    objective : ndarray of shape (n_speakers,)
+        On all the data, at each speaker's last screening.
     """
 
     def __init__(self, problem: Problem, tol: float, max_iter: int, enabled: bool = True) -> None:
         self.problem, self.max_iter = problem, max_iter
-        X, speakers, counts = problem.padded, problem.n_speakers, problem.counts
-        own = np.argsort(problem.labels, kind="stable")[len(X) - counts.sum() :]
+        X, speakers = problem.padded, problem.n_speakers
+        speaker, row = _first_entries(problem)
+        is_own = problem.labels[row] == speaker
         self.sets = Sets(
             X=X,
             norms=np.einsum("ij,ij->i", X, X).astype(np.float64),
             W=self.zeros(),
-            start=np.concatenate([[0], np.cumsum(counts)]),
-            row=own.astype(np.int32),
-            y=np.ones(len(own), np.float32),
-            cost=np.repeat(problem.own_cost, counts),
-            alpha=np.zeros(len(own)),
-            order=np.arange(len(own)),
-            upper=np.zeros(speakers),
+            start=np.searchsorted(speaker, np.arange(speakers + 1)),
+            row=row.astype(np.int32),
+            y=np.where(is_own, 1, -1).astype(np.float32),
+            cost=np.where(is_own, problem.own_cost[speaker], problem.rest_cost[speaker]),
+            alpha=np.zeros(len(row)),
+            order=np.arange(len(row)),
+            upper=np.full(speakers, np.inf),
             lower=np.zeros(speakers),
             constant=constant_objective(problem),
             rough=np.zeros(speakers),
@@ -61,11 +69,12 @@ class Screening:
             squared=problem.loss == "squared_hinge",
             tol=float(tol),
         )
-        self._objective = np.full(speakers, np.inf)  # on all the data, at the last screening
-        self._size = T.get("a", 4) * counts + T.get("b", 1) * X.shape[1] + T.get("c", 64) if enabled else np.full(speakers, len(X))
+        self.objective = np.full(speakers, np.inf)
+        # An optimum has a few support vectors for each own vector, and at most one a dimension more.
+        guess = 3 * problem.counts + min(3 * X.shape[1] // 4, 256) + 64
+        self._size = np.minimum(guess, len(X)) if enabled else np.full(speakers, len(X))
         self._refill(np.arange(speakers), self._mean_directions())
-        self.sets.upper[:] = np.inf
-        self.sets.rough[:] = np.where(self._size < len(X), np.inf, 0.0)
+        self.sets.rough[self._size < len(X)] = np.inf
 
     def zeros(self, rows_a_speaker: int = 1) -> Array:
         """A matrix of zeros for the solver's own state, with rows like those of `sets.W`."""
@@ -79,69 +88,74 @@ class Screening:
         `sets.W`, and calls `settle`, stopping when that returns True.
         """
         active, budget = np.arange(self.problem.n_speakers), 1
-        progress, converged = self.problem.progress, np.zeros(self.problem.n_speakers, bool)
+        converged = np.zeros(len(active), bool)
         while len(active):
             budget = min(budget, self.max_iter - int(self.sets.iterations[active].max()))
-            self._each(active, budget, iterate, budget, *state)
+            self.each(active, budget, iterate, budget, *state)
             spent = self.sets.iterations >= self.max_iter
             due = active[(self.sets.settled | spent)[active]]
             if len(due):
-                self._screen(due)
-                _mark_finished(self.sets, due, self._objective, converged)
+                self.screen(due)
+                _mark_finished(self.sets, due, self.objective, converged)
             active = active[~(converged | spent)[active]]
+            yield self.report(None if len(active) else bool(converged.all()))
+            budget += -(-budget // 2)
 
-            progress.passes = float(self.sets.visits.mean() / len(self.sets.X))
-            progress.lower_bound = self.sets.lower
-            if not len(active):
-                progress.converged = bool(converged.all())
-                progress.gap = float(np.mean(self._objective / self.sets.lower - 1.0))
-            yield self.problem.unpack(self.sets.W)
-            budget += -(-budget * T.get("g", 2) // 4)
-
-    def _each(self, speakers: Array, passes: int, function: Callable[..., None], *args: Any) -> None:
-        """Run a kernel on the pool, in blocks that are worth a thread's waking up."""
+    def each(self, speakers: Array, passes: int, function: Callable[..., None], *args: Any) -> None:
+        """Run `function(sets, some speakers, *args)`, which makes about `passes` over each set."""
         sets = self.sets
         work = passes * len(sets.row) // len(sets.W) * (sets.X.shape[1] + 64)
+        worth_a_thread = 1_000_000 // work + 1
         parallel_map(
             lambda block: function(sets, speakers[block], *args),
-            blocks(len(speakers), max(2_000_000 // work + 1, len(speakers) // 16)),
+            blocks(len(speakers), max(worth_a_thread, len(speakers) // 16)),
         )
 
-    def _mean_directions(self) -> Array:
-        """Where each speaker lies from the rest: it picks the first sets, and starts no model."""
-        sets, counts = self.sets, self.problem.counts
-        shape = (len(sets.W), len(sets.X))
-        sums = scipy.sparse.csr_array((sets.y, sets.row, sets.start), shape) @ sets.X
-        directions = self.zeros()
-        directions[:] = sums / counts[:, None] - sets.X.mean(axis=0)
-        # Far below the margin, so that the scan does not stop at every vector to add its loss.
-        lengths = np.linalg.norm(directions, axis=1) * np.sqrt(sets.norms.max())
-        self.problem.unpack(directions)[1][:] = -1.0 - lengths
-        return directions
-
-    def _screen(self, speakers: Array) -> None:
+    def screen(self, speakers: Array) -> None:
         """Renew these speakers' sets, and measure their objectives on all the data."""
         kept, new, outside = self._refill(speakers, self.sets.W)
         sets, rest_cost = self.sets, self.problem.rest_cost[speakers]
         regulariser = penalty(self.problem.penalty, sets.W[speakers])
         sets.upper[speakers] = regulariser + kept + rest_cost * new
-        self._objective[speakers] = sets.upper[speakers] + rest_cost * outside
-        sets.rough[speakers] = T.get("r", 0.02) * rest_cost * (new + outside)
-        sets.rough[speakers] = T.get("r", 0.02) * (self._objective - sets.lower)[speakers] 
+        self.objective[speakers] = sets.upper[speakers] + rest_cost * outside
+        sets.rough[speakers] = ROUGH * (self.objective - sets.lower)[speakers]
         sets.settled[speakers] = False
-        # A set that had no room for all violators grows, so that rows cannot leave and return forever.
+        # A set with no room for all its violators grows, or rows could leave and return for ever.
         crowded = speakers[outside > 1e-6 * new]
-        self._size[crowded] += self._size[crowded] // 4
+        self._size[crowded] = np.minimum(self._size[crowded] * 5 // 4, len(sets.X))
+
+    def report(self, converged: bool | None) -> tuple[Array, Array]:
+        """Update the problem's progress, and give `(W, b)`. `converged` is None until the end."""
+        sets, progress = self.sets, self.problem.progress
+        progress.passes = float(sets.visits.mean() / len(sets.X))
+        progress.lower_bound = sets.lower
+        if converged is not None:
+            progress.finish(self.objective, converged)
+        return self.problem.unpack(sets.W)
+
+    def _mean_directions(self) -> Array:
+        """Where each speaker lies from the rest: it picks the first sets, and starts no model."""
+        sets = self.sets
+        shares = np.maximum(sets.y, 0) / np.repeat(self.problem.counts, np.diff(sets.start))
+        averaging = scipy.sparse.csr_array(
+            (shares.astype(np.float32), sets.row, sets.start), (len(sets.W), len(sets.X)), copy=True
+        )
+        averaging.eliminate_zeros()
+        directions = self.zeros()
+        directions[:] = averaging @ sets.X - sets.X.mean(axis=0)
+        # Far below the margin, so that the scan does not stop at every vector to add its loss.
+        lengths = np.linalg.norm(directions, axis=1) * np.sqrt(sets.norms.max())
+        self.problem.unpack(directions)[1][:] = -1.0 - lengths
+        return directions
 
     def _refill(self, speakers: Array, W: Array) -> Array:
         """Keep what must stay in these sets, and fill them with the best scorers under `W`."""
         old = self.sets
         size, stays = np.diff(old.start), np.ones(len(old.row), bool)
         kept = size.copy()
-        self._each(speakers, 1, retain, stays, kept)
-        self._size = np.minimum(len(old.X), self._size)
-        self._size[speakers] = np.clip((T.get("k", 1.5) * kept[speakers]).astype(int) + 32, self._size[speakers], len(old.X))
-        size[speakers] = self._size[speakers]
+        self.each(speakers, 1, retain, stays, kept)
+        needed = np.clip(kept[speakers] * 5 // 4 + 32, self._size[speakers], len(old.X))
+        size[speakers] = self._size[speakers] = needed
         entries = int(size.sum())
         sets = self.sets = old._replace(
             start=np.concatenate([[0], np.cumsum(size)]),
@@ -163,8 +177,39 @@ class Screening:
 
         parallel_map(fill, speaker_blocks(len(speakers), sets.X.size))
         sets.visits[speakers] += len(sets.X)
-        T.setdefault("log", []).append(len(speakers))
         return losses[speakers].T
+
+
+@with_parameters(screening=["boolean"])
+class ScreenedSolver(Solver):
+    """A solver that works through `Screening`.
+
+    Parameters
+    ----------
+    screening : bool
+        Whether an iteration visits only a working set of the vectors near the margin. Without
+        it the algorithm is the textbook's: the same optimum, many times slower.
+    """
+
+    max_iter: int = 10_000
+    screening: bool = True
+
+    def begin_screening(self, problem: Problem) -> Screening:
+        return Screening(problem, self.tol, self.max_iter, self.screening)
+
+
+def _first_entries(problem: Problem) -> tuple[Array, Array]:
+    """Speakers and rows: each speaker's own vectors, then a random sample of the others.
+
+    With the nearest vectors alone, a first model could face any way but theirs.
+    """
+    labels, size = problem.labels, 32 + min(problem.X.shape[1] // 4, 64)
+    sample = np.random.default_rng(problem.seed).permutation(len(labels))[:size]
+    own = np.flatnonzero(labels >= 0)
+    others, place = np.nonzero(labels[sample] != np.arange(problem.n_speakers)[:, None])
+    speaker, row = np.concatenate([labels[own], others]), np.concatenate([own, sample[place]])
+    order = np.argsort(speaker, kind="stable")
+    return speaker[order], row[order]
 
 
 @kernel

@@ -1,9 +1,10 @@
 """The base class that makes a solver's generator a scikit-learn classifier."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, TypeVar, dataclass_transform
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +23,32 @@ from spkid.svm.problem import Problem, Progress
 
 POSITIVE = Interval(Real, 0, None, closed="neither")
 COUNT = Interval(Integral, 1, None, closed="left")
+Class = TypeVar("Class", bound=type)
 
 
+def one_of(*words: str) -> Any:
+    """A constraint for `with_parameters`."""
+    return StrOptions(set(words))
+
+
+LOSSES = one_of("hinge", "squared_hinge")
+
+
+@dataclass_transform(kw_only_default=True, eq_default=False)
+def with_parameters(**constraints: list[Any]) -> Callable[[Class], Class]:
+    """Make a solver's annotated attributes its keyword parameters, beside those it inherits.
+
+    Each keyword lists what that parameter may be: types, `POSITIVE`, `COUNT`, `one_of(...)`, None.
+    """
+
+    def decorate(cls: Any) -> Any:
+        cls._parameter_constraints = {**cls._parameter_constraints, **constraints}
+        return dataclass(eq=False, repr=False, kw_only=True)(cls)
+
+    return decorate
+
+
+@dataclass(eq=False, repr=False)
 class Solver(ClassifierMixin, BaseEstimator):
     """A trainer of one SVM for each speaker against the rest.
 
@@ -58,14 +83,19 @@ class Solver(ClassifierMixin, BaseEstimator):
         "converged", or what stopped it short: "max_iter" or "max_seconds". These two warn.
     """
 
-    loss: str = "hinge"  #: "hinge" or "squared_hinge"
-    penalty: str = "l2"  #: "l2", "l1" or "l1/l2"
-    kernel: str = "linear"
+    loss = "hinge"  #: "hinge" or "squared_hinge"
+    penalty = "l2"  #: "l2", "l1" or "l1/l2"
+    kernel = "linear"
     #: Set this if `solve_binary` may run for several speakers at once, and releases the GIL.
     threaded: ClassVar[bool] = False
 
-    # For a plugin whose own __init__ does not take them.
+    #: False if it cannot yield on its way. Its curve then comes from refits with a lower max_iter.
+    resumable: ClassVar[bool] = True
+
     C: float = 1.0
+    _: KW_ONLY
+    tol: float = 1e-3
+    max_iter: int = 1000
     max_seconds: float | None = None
     class_weight: dict[Any, float] | str | None = None
     random_state: Any = None
@@ -79,22 +109,9 @@ class Solver(ClassifierMixin, BaseEstimator):
         "random_state": ["random_state"],
     }
 
-    def __init__(
-        self,
-        C: float = 1.0,
-        *,
-        tol: float = 1e-3,
-        max_iter: int = 1000,
-        max_seconds: float | None = None,
-        class_weight: dict[Any, float] | str | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.C = C
-        self.tol = tol
-        self.max_iter = max_iter
-        self.max_seconds = max_seconds
-        self.class_weight = class_weight
-        self.random_state = random_state
+    def unavailable(self) -> str | None:
+        """Why this solver cannot run here, and the remedy. A study then skips its cells."""
+        return None
 
     def solve(self, problem: Problem) -> Iterator[Model]:
         """Yield `(W, b)` of shapes (n_speakers, n_features) and (n_speakers,) as they improve.
@@ -113,6 +130,8 @@ class Solver(ClassifierMixin, BaseEstimator):
     def pose(self, X: ArrayLike, y: ArrayLike) -> Problem:
         """Check the parameters and the data, and state the problem that `fit` would solve."""
         self._validate_params()
+        if reason := self.unavailable():
+            raise SpkidError(reason)
         vectors, y = validate_data(self, X, y, dtype=np.float32, order="C")
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
@@ -154,6 +173,10 @@ class Solver(ClassifierMixin, BaseEstimator):
         for stale in ("coef_", "intercept_", "model_"):
             vars(self).pop(stale, None)
         if not isinstance(model, tuple):
+            if not hasattr(model, "decision_function"):
+                raise SpkidError(
+                    f"{type(self).__name__} must yield (W, b), not {type(model).__name__}"
+                )
             self.model_ = model
             return
         W, b = (np.array(part, np.float64) for part in model)
@@ -191,4 +214,6 @@ class Solver(ClassifierMixin, BaseEstimator):
 
 def best_classes(scores: Array, classes: Array) -> Array:
     """The class that each row of a scikit-learn decision function picks."""
-    return np.asarray(classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)])
+    return np.asarray(
+        classes[(scores > 0).astype(int) if scores.ndim == 1 else scores.argmax(axis=1)]
+    )

@@ -10,12 +10,9 @@ from spkid.compute import Array, kernel
 from spkid.svm.rows import dot, update
 from spkid.svm.sets import Sets, expand, half_square, set_loss, settle, shuffle
 
-import os
-T = eval(os.environ.get("T", "{}"))
-AVERAGING = T.get("av", 4.0)  # the iterate at time t weighs t ** (AVERAGING - 1) in the model
-DUAL_AVERAGING = T.get("dv", 3.0)
-BG = T.get("bg", 2)
-FORGOTTEN = 1e-3  # a dual weight below this share of its cost is dropped
+AVERAGING = 4.0  # the iterate at time t weighs t ** (AVERAGING - 1) in the model
+DUAL_AVERAGING = 3.0  # and the same for the dual weights
+FORGOTTEN = 1e-3  # a dual weight below this share of its cost, and of the heaviest, is dropped
 
 
 class Descent(NamedTuple):
@@ -33,28 +30,32 @@ def begin_epoch(sets: Sets, k: int, descent: Descent) -> int:
     Batches grow with the epochs: while the steps are long, a large batch overshoots.
     """
     shuffle(sets.order, sets.start[k], sets.start[k + 1], sets.random, k)
-    return min(descent.batch_size, 1 + sets.iterations[k] // BG)  # type: ignore[no-any-return]
+    return min(descent.batch_size, 1 + sets.iterations[k] // 2)  # type: ignore[no-any-return]
 
 
 @kernel
-def subgradient(sets: Sets, k: int, descent: Descent, first: int, size: int) -> tuple[float, float]:
+def subgradient(
+    sets: Sets, k: int, descent: Descent, first: int, size: int
+) -> tuple[float, float, float]:
     """Set the direction to the sum of cost·y·x over a batch's margin violators.
 
-    Returns the batch's share of the epoch, and the time at its end. The share of recent epochs in
-    which a vector violated, times its cost, is kept as its dual weight: that is always feasible.
+    Returns the batch's share of the epoch, the time at its end, and its loss. The share of recent
+    epochs in which a vector violated, times its cost, is its dual weight: that is always feasible.
     """
     last = min(first + size, sets.start[k + 1])
     weight = DUAL_AVERAGING / (sets.iterations[k] + DUAL_AVERAGING)
     update(descent.direction, k, -1.0, 0.0, descent.iterate, k)
+    loss = 0.0
     for place in range(first, last):
         j = sets.order[place]
-        pull = 0.0
-        if sets.y[j] * dot(sets.X, sets.row[j], descent.iterate, k) < 1.0:
+        pull, margin = 0.0, sets.y[j] * dot(sets.X, sets.row[j], descent.iterate, k)
+        if margin < 1.0:
             pull = sets.cost[j]
+            loss += pull * (1.0 - margin)
             update(descent.direction, k, 0.0, pull * sets.y[j], sets.X, sets.row[j])
         sets.alpha[j] += weight * (pull - sets.alpha[j])
     count = sets.start[k + 1] - sets.start[k]
-    return (last - first) / count, sets.iterations[k] + (last - sets.start[k]) / count
+    return (last - first) / count, sets.iterations[k] + (last - sets.start[k]) / count, loss
 
 
 @kernel
@@ -65,14 +66,21 @@ def average(sets: Sets, k: int, descent: Descent, share: float, time: float) -> 
 
 
 @kernel
+def dual_weights(sets: Sets, k: int, descent: Descent) -> float:
+    """Drop the faded dual weights, set the direction to sum(alpha y x), and return sum(alpha)."""
+    heaviest = sets.alpha[sets.start[k] : sets.start[k + 1]].max()
+    for j in range(sets.start[k], sets.start[k + 1]):
+        if sets.alpha[j] < FORGOTTEN * min(heaviest, sets.cost[j]):
+            sets.alpha[j] = 0.0
+    return expand(sets, k, descent.direction)
+
+
+@kernel
 def end_epoch(sets: Sets, k: int, descent: Descent) -> bool:
     """Count the epoch, bound the gap now and then, and say whether the set is solved."""
     sets.iterations[k] += 1
     sets.visits[k] += sets.start[k + 1] - sets.start[k]
     if sets.iterations[k] % (4 + sets.iterations[k] // 32):
         return False
-    for j in range(sets.start[k], sets.start[k + 1]):
-        if sets.alpha[j] < FORGOTTEN * sets.cost[j]:
-            sets.alpha[j] = 0.0
-    lower = expand(sets, k, descent.direction) - half_square(descent.direction, k)
+    lower = dual_weights(sets, k, descent) - half_square(descent.direction, k)
     return settle(sets, k, half_square(sets.W, k) + set_loss(sets, k), lower)

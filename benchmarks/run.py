@@ -1,0 +1,35 @@
+"""Time spkid beside its peers and print the ratios, as Markdown tables.
+
+Run nothing else meanwhile. SPKID_DATA names the folder with commands-resemblyzer.npz.
+"""
+
+import argparse
+import os
+
+import front_end
+import reducers
+import scaling
+import svm_solvers
+from problems import PROBLEMS
+from threadpoolctl import threadpool_info
+
+from spkid.compute import thread_count
+from spkid.harness.machine import machine, versions
+
+if __name__ == "__main__":
+    inputs = [name for name in PROBLEMS if name != "commands" or "SPKID_DATA" in os.environ]
+    parts = {
+        "scaling": scaling.run,  # first: a child process inherits its parent's peak memory
+        "solvers": lambda: svm_solvers.run(arguments.inputs),
+        "reducers": reducers.run,
+        "front-end": front_end.run,
+    }
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
+    parser.add_argument("--inputs", nargs="+", choices=inputs, default=inputs)
+    arguments = parser.parse_args()
+    kernels = {library["architecture"] for library in threadpool_info() if "architecture" in library}
+    print(f"{machine()}; {thread_count()} threads; BLAS kernels {kernels}; {versions()}")
+    for name, part in parts.items():
+        if name in arguments.parts:
+            part()

@@ -1,0 +1,27 @@
+"""Timing and printing for the benchmarks."""
+
+from time import perf_counter
+
+
+def best_time(function, within=2.0, most=5):
+    """The least time of as many calls as fit in `within` seconds, and the last result."""
+    times = []
+    while not times or (len(times) < most and sum(times) + times[-1] < within):
+        began = perf_counter()
+        result = function()
+        times.append(perf_counter() - began)
+    return min(times), result
+
+
+def header(*titles):
+    print()
+    row(*titles)
+    row(*["---"] * len(titles))
+
+
+def row(*cells):
+    print("| " + " | ".join(map(str, cells)) + " |", flush=True)
+
+
+def seconds(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install lightning
+.PHONY: demo test lint install lightning clean
 
 demo: install
 	$(BIN)/spkid bench --out results/demo --overwrite
@@ -26,3 +26,7 @@ lightning: install
 	$(BIN)/python -m pip install --quiet uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable . --group dev
 	touch $@
+
+# Forget the compiled kernels.
+clean:
+	find spkid solvers -name '*.nb[ic]' -delete

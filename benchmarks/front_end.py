@@ -22,10 +22,10 @@ def race(task, ours, peers):
 
 def features(count, length):
     clips = [SyntheticUtterance(0, k, 0, 0, length).read()[0] for k in range(count)]
-    frames = dict(n_fft=512, win_length=400, hop_length=160, n_mels=40, center=False)
+    frames = {"n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 40, "center": False}
     librosa.feature.mfcc(y=clips[0], sr=16_000, **frames)
     librosa.yin(clips[0], fmin=50, fmax=800, sr=16_000)
-    yin = dict(fmin=50, fmax=800, sr=16_000, frame_length=1024, hop_length=160)
+    yin = {"fmin": 50, "fmax": 800, "sr": 16_000, "frame_length": 1024, "hop_length": 160}
     race(
         f"MFCC, {count} × {length:g} s, one core",
         lambda: [mfcc(clip, 16_000) for clip in clips],

@@ -13,7 +13,11 @@ from timing import best_time, header, row, seconds
 
 from spkid.reducers import MLFA, MPCA, PFA
 
-SIZES = {"71,000 × 256": (71_000, 16, 40), "2,000 × 100": (2000, 10, 20), "500 × 1,024": (500, 32, 20)}
+SIZES = {
+    "71,000 × 256": (71_000, 16, 40),
+    "2,000 × 100": (2000, 10, 20),
+    "500 × 1,024": (500, 32, 20),
+}
 
 
 def likelihood(X, loadings, noise):

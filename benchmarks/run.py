@@ -28,7 +28,9 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
     parser.add_argument("--inputs", nargs="+", choices=inputs, default=inputs)
     arguments = parser.parse_args()
-    kernels = {library["architecture"] for library in threadpool_info() if "architecture" in library}
+    kernels = {
+        library["architecture"] for library in threadpool_info() if "architecture" in library
+    }
     print(f"{machine()}; {thread_count()} threads; BLAS kernels {kernels}; {versions()}")
     for name, part in parts.items():
         if name in arguments.parts:

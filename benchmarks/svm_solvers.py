@@ -13,26 +13,26 @@ from typing import NamedTuple
 
 import numpy as np
 from problems import PROBLEMS, speakers
+from spkid.solvers import BMRM, CVM, FOBOS, DualCD, Pegasos
+from spkid.solvers.liblinear import Liblinear
+from spkid.solvers.lightning import LightningDualCD, LightningPegasos, LightningSDCA
+from spkid.solvers.sklearn_sgd import SklearnSGD
 from timing import best_time, header, row, seconds
 
 from spkid import svm
 from spkid.compute import thread_count
 from spkid.harness.optimum import certify
-from spkid.solvers import BMRM, CVM, FOBOS, DualCD, Pegasos
-from spkid.solvers.liblinear import Liblinear
-from spkid.solvers.lightning import LightningDualCD, LightningPegasos, LightningSDCA
-from spkid.solvers.sklearn_sgd import SklearnSGD
 
-WORK = 3e8  # vectors × dimensions × speakers that a peer is timed on
-PATIENCE = 40.0  # seconds for one rung of a peer's ladder, after which it climbs no further
-TOLS = [dict(tol=tol, max_iter=100_000) for tol in np.geomspace(4, 4e-4, 14)]
-EPOCHS = [dict(max_iter=count) for count in np.unique(np.geomspace(1, 4096, 25).astype(int))]
+WORK = 1.5e8  # vectors × dimensions × speakers that a peer is timed on
+PATIENCE = 15.0  # seconds for one rung of a peer's ladder, after which it climbs no further
+TOLS = [{"tol": tol, "max_iter": 100_000} for tol in np.geomspace(4, 1e-5, 33)]
+EPOCHS = [{"max_iter": count} for count in np.unique(np.geomspace(1, 4096, 25).astype(int))]
 LIBLINEAR = {"LIBLINEAR": (Liblinear, TOLS)}
 SQUARED = {
     "LIBLINEAR dual": (functools.partial(Liblinear, loss="squared_hinge"), TOLS),
     "LIBLINEAR Newton": (
         functools.partial(Liblinear, loss="squared_hinge", dual=False),
-        [dict(tol=tol) for tol in np.geomspace(1, 1e-6, 19)],
+        [{"tol": tol} for tol in np.geomspace(1, 1e-6, 19)],
     ),
 }
 SGD = {
@@ -63,15 +63,12 @@ class Result(NamedTuple):
 
 
 class Track:
-    """One problem with one loss: its optimum, and the sample of speakers that peers train."""
+    """One problem with one loss, and its optimum."""
 
     def __init__(self, data, loss):
         self.data = data
         self.problem = DualCD(data.C, loss=loss, random_state=0).pose(data.X, data.y)
         self.optimum = certify(self.problem).lower
-        total, threads = self.problem.n_speakers, thread_count()
-        self.sample = min(total, max(8, round(WORK / data.X.size / threads)) * threads)
-        self.part = self.problem.of_speakers(slice(0, self.sample))
         self._peers = {}
 
     def judge(self, problem, elapsed, W, b, gap):
@@ -87,19 +84,31 @@ class Track:
 
     def peer(self, name, make, ladder, gap, to_beat):
         """Its first rung that reaches the gap, with the time scaled up to all speakers."""
-        if (name, gap) not in self._peers:
-            scale = self.problem.n_speakers / self.sample
-            for settings in ladder:
-                solver = make(self.data.C, **settings)
-                result = self.judge(self.part, *self._time(solver, self.part, 0), gap)
-                if result.reached or result.seconds > min(PATIENCE, to_beat / scale):
-                    break
-            elapsed = min(result.seconds, self._time(solver, self.part, 2)[0]) if result.seconds < 1 else result.seconds
-            if scale > 1:  # what does not grow with the speakers is counted only once
-                half = self.problem.of_speakers(slice(0, self.sample // 2))
-                fixed = np.clip(2 * self._time(solver, half, 2)[0] - elapsed, 0, elapsed / 2)
-                elapsed = fixed + (elapsed - fixed) * scale
-            self._peers[name, gap] = result._replace(seconds=elapsed)
+        if (name, gap) in self._peers:
+            return self._peers[name, gap]
+        total, threads = self.problem.n_speakers, thread_count()
+        work, least = (WORK / 10, 4) if ladder is EPOCHS else (WORK, 16)  # whole epochs are slow
+        sample = min(total, max(least, round(work / self.data.X.size / threads)) * threads)
+        part, scale = self.problem.of_speakers(slice(0, sample)), total / sample
+
+        def climb(rung):
+            solver = make(self.data.C, **ladder[rung])
+            return solver, self.judge(part, *self._time(solver, part, 0), gap)
+
+        for rung in range(0, len(ladder), 2):
+            solver, result = climb(rung)
+            if result.reached or result.seconds > min(PATIENCE, 2 * to_beat / scale):
+                break
+        if result.reached and rung and (lower := climb(rung - 1))[1].reached:
+            solver, result = lower
+        elapsed = result.seconds
+        if elapsed < 1:
+            elapsed = min(elapsed, self._time(solver, part, 2)[0])
+        if scale > 1:  # what does not grow with the speakers is counted only once
+            half = self.problem.of_speakers(slice(0, sample // 2))
+            fixed = np.clip(2 * self._time(solver, half, 2)[0] - elapsed, 0, elapsed / 2)
+            elapsed = fixed + (elapsed - fixed) * scale
+        self._peers[name, gap] = result._replace(seconds=elapsed)
         return self._peers[name, gap]
 
     def _time(self, solver, problem, within):
@@ -135,18 +144,20 @@ def run(names):
             track, results = tracks[solver.loss], {}
             for peer, (make, ladder) in peers.items():
                 if not make().unavailable():
-                    to_beat = min((r.seconds for r in results.values() if r.reached), default=np.inf)
+                    to_beat = min(
+                        (r.seconds for r in results.values() if r.reached), default=np.inf
+                    )
                     results[peer] = track.peer(peer, make, ladder, gap, to_beat)
             if not results:
                 continue
             ours, total = track.ours(solver, gap), track.problem.n_speakers
             peer = min(results, key=lambda p: (not results[p].reached, results[p].seconds))
             best = results[peer]
-            ratio = f"{'' if best.reached else 'over '}{best.seconds / ours.seconds:,.0f}×"
+            ratio = f"{'' if best.reached else 'over '}{best.seconds / ours.seconds:,.1f}×"
             row(
                 *(name, solver.__name__, f"{gap:g}", seconds(ours.seconds), f"{ours.gap:.1e}"),
                 *(track.accuracy(ours, total), peer, seconds(best.seconds), f"{best.gap:.1e}"),
-                f"{track.sample} of {total:,}",
-                f"{track.accuracy(ours, track.sample)}, {track.accuracy(best, track.sample)}",
+                f"{len(best.W)} of {total:,}",
+                f"{track.accuracy(ours, len(best.W))}, {track.accuracy(best, len(best.W))}",
                 ratio if ours.reached else "ours fell short",
             )

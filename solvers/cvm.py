@@ -107,14 +107,13 @@ class CVM(svm.ScreenedSolver):
                 return
 
 
-@svm.kernel
+@svm.lean_kernel
 def _enclose(sets: Sets, speakers: Array, budget: int) -> None:
     """The weights are held as alpha = a / rho, so that a point is outside if its margin is < 1."""
     X, W, alpha = sets.X, sets.W, sets.alpha
-    core, outside = np.empty(len(X), np.int64), np.empty(len(X), np.int64)
-    distance = np.empty(len(X))
     for k in speakers:
         first, last = sets.start[k], sets.start[k + 1]
+        core, distance = sets.order[first:last], sets.scratch[first:last]
         if sets.iterations[k] == 0:  # the ball around one of the speaker's own points
             alpha[first] = 1.0 / (sets.norms[sets.row[first]] + 0.5 / sets.cost[first])
         svm.expand(sets, k, W)
@@ -127,19 +126,16 @@ def _enclose(sets: Sets, speakers: Array, budget: int) -> None:
                 loss += sets.cost[j] * svm.hinge(margin, True)
                 mass += alpha[j]
                 square += alpha[j] ** 2 * 0.5 / sets.cost[j]
-                core[size], outside[found], distance[found] = j, j, -margin
+                core[found], distance[found] = j, np.inf if alpha[j] > 0.0 else -margin
                 size += alpha[j] > 0.0
-                found += alpha[j] == 0.0 and margin < 1.0
+                found += (alpha[j] > 0.0) | (margin < 1.0)
             sets.visits[k] += last - first
             if svm.settle(sets, k, svm.half_square(W, k) + loss, 0.5 * mass**2 / square):
                 break
 
-            joining = min(found, size + NEWCOMERS)
-            if joining < found:
-                svm.keep_largest(distance, outside, 0, found, joining)
-            for new in range(joining):
-                core[size + new] = outside[new]
-            size += joining
+            size = min(found, 2 * size + NEWCOMERS)
+            if size < found:
+                svm.keep_largest(distance, core, 0, found, size)
 
             for _ in range(PASSES):
                 svm.shuffle(core, 0, size, sets.random, k)
@@ -193,7 +189,7 @@ def _enclose_gram(
             break
 
 
-@svm.kernel
+@svm.lean_kernel
 def _towards(weight: float, reach: float, own: float, mass: float, square: float) -> float:
     """The change in one point's weight that most shrinks a' K a, where a = alpha / mass.
 

@@ -29,7 +29,7 @@ class DualCD(svm.ScreenedSolver):
         yield from self.begin_screening(problem).run(_descend)
 
 
-@svm.kernel
+@svm.lean_kernel
 def _descend(sets: Sets, speakers: Array, budget: int) -> None:
     X, W, alpha, free = sets.X, sets.W, sets.alpha, sets.order
     for k in speakers:
@@ -44,7 +44,7 @@ def _descend(sets: Sets, speakers: Array, budget: int) -> None:
                 loss += sets.cost[j] * svm.hinge(margin, sets.squared)
                 dual += alpha[j] * (1.0 - 0.5 * ridge * alpha[j])
                 free[last] = j
-                last += (margin < 1.0 and alpha[j] < bound) or (margin > 1.0 and alpha[j] > 0.0)
+                last += (margin < 1.0) & (alpha[j] < bound) | (margin > 1.0) & (alpha[j] > 0.0)
             sets.visits[k] += sets.start[k + 1] - first
             penalty = svm.half_square(W, k)
             if svm.settle(sets, k, penalty + loss, dual - penalty):
@@ -63,7 +63,7 @@ def _descend(sets: Sets, speakers: Array, budget: int) -> None:
             sets.visits[k] += PASSES * (last - first)
 
 
-@svm.kernel
+@svm.lean_kernel
 def _shape(cost: float, squared: bool) -> tuple[float, float]:
     """The paper's D_ii and U: what the loss adds to the dual's diagonal, and alpha's bound."""
     return (0.5 / cost, np.inf) if squared else (0.0, cost)

@@ -1,6 +1,5 @@
 """FOBOS: a subgradient step on the loss, then a proximal step on the penalty."""
 
-import os
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,9 +7,7 @@ import numpy as np
 from spkid import svm
 from spkid.svm import Array, Sets, update
 
-STEP = float(
-    os.environ.get("ST", 2)
-)  # the sparse penalties' first step, against the pull of a speaker's own vectors
+STEP = 6.0  # the sparse penalties' first step, against the pull of a speaker's own vectors
 
 
 @svm.with_parameters(penalty=[svm.one_of("l2", "l1", "l1/l2")], batch_size=[svm.COUNT])
@@ -81,7 +78,7 @@ class FOBOS(svm.ScreenedSolver):
                 due += 1 + due // 2
 
 
-@svm.kernel
+@svm.lean_kernel
 def _epochs(sets: Sets, speakers: Array, budget: int, descent: svm.Descent) -> None:
     for k in speakers:
         for _ in range(budget):
@@ -96,7 +93,7 @@ def _epochs(sets: Sets, speakers: Array, budget: int, descent: svm.Descent) -> N
                 break
 
 
-@svm.kernel
+@svm.lean_kernel
 def _whole_subgradient(sets: Sets, speakers: Array, descent: svm.Descent, loss: Array) -> None:
     for k in speakers:
         size = sets.start[k + 1] - sets.start[k]
@@ -105,7 +102,7 @@ def _whole_subgradient(sets: Sets, speakers: Array, descent: svm.Descent, loss: 
         sets.visits[k] += size
 
 
-@svm.kernel
+@svm.lean_kernel
 def _dual(sets: Sets, speakers: Array, descent: svm.Descent, mass: Array) -> None:
     for k in speakers:
         mass[k] = svm.dual_weights(sets, k, descent)

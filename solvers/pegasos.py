@@ -28,11 +28,11 @@ class Pegasos(svm.ScreenedSolver):
     def solve(self, problem: svm.Problem) -> Iterator[svm.Model]:
         screening = self.begin_screening(problem)
         descent = svm.Descent(screening.zeros(), screening.zeros(), int(self.batch_size))
-        radius = np.sqrt(np.add(*problem.side_costs))
+        radius = np.sqrt(len(problem.X) * np.maximum(problem.own_cost, problem.rest_cost))
         yield from screening.run(_epochs, descent, radius)
 
 
-@svm.kernel
+@svm.lean_kernel
 def _epochs(sets: Sets, speakers: Array, budget: int, descent: svm.Descent, radius: Array) -> None:
     w = descent.iterate
     for k in speakers:

@@ -19,14 +19,22 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
+_REORDER = {"reassoc", "contract", "nsz", "arcp"}  # infinities and NaN keep their meaning
+_OPTIONS = {"cache": True, "nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
 _pool_in_use = threading.Lock()
 
 
 def kernel(function: Function) -> Function:
     """Compile a function with Numba: cached on disk, free of the GIL, sums reordered for SIMD."""
-    flags = {"reassoc", "contract", "nsz", "arcp"}  # infinities and NaN keep their meaning
-    compiler = numba.njit(cache=True, nogil=True, fastmath=flags, error_model="numpy")
-    return cast(Function, compiler(function))
+    return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def lean_kernel(function: Function) -> Function:
+    """A `kernel` that makes no arrays, and so can do without counting references to them.
+
+    The counts are atomic and shared by the threads; in an inner loop they outweigh the arithmetic.
+    """
+    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
 
 
 @cache

@@ -1,5 +1,6 @@
 """The `spkid` command: one thin module for each subcommand."""
 
+import signal
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -36,6 +37,7 @@ def _root(
 
 def main() -> None:
     """Exit with 0 on success, 1 if some cell failed, and 2 on bad input."""
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that we clean up
     try:
         app(prog_name="spkid")
     except SpkidError as error:

@@ -17,12 +17,16 @@ def list_installed() -> None:
 
 
 @app.command()
-def new(name: str, kind: Annotated[str, typer.Option(help="feature, reducer or solver.")] = "solver") -> None:
+def new(
+    name: str, kind: Annotated[str, typer.Option(help="feature, reducer or solver.")] = "solver"
+) -> None:
     """Write NAME.py, a working plugin to start from."""
     from spkid.harness.scaffold import new_plugin
 
     plugin = new_plugin(name, kind)
-    print(f"Wrote {plugin}. Next:\n  spkid plugins check {plugin}\n  spkid bench --{kind}s {plugin}")
+    print(
+        f"Wrote {plugin}. Next:\n  spkid plugins check {plugin}\n  spkid bench --{kind}s {plugin}"
+    )
 
 
 @app.command()

@@ -63,7 +63,7 @@ class Feature(TransformerMixin, BaseEstimator):
 
 
 class Embeddings(Feature):
-    """A corpus's ready embeddings. They are centred, and keep the geometry they were trained for."""
+    """A corpus's ready embeddings. Only centred, so that they keep their geometry."""
 
     def spread(self, X: Array, y: Array | None) -> Array:
         return np.ones(X.shape[1:])

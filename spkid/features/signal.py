@@ -45,7 +45,7 @@ def power_spectra(samples: Array, bands: Array | None = None) -> Array:
 def floored_log(power: Array) -> Array:
     """The logarithm, in place, with Kaldi's floor."""
     np.maximum(power, np.finfo(np.float32).eps, out=power)
-    return np.log(power, out=power)  # type: ignore[no-any-return]
+    return np.log(power, out=power)
 
 
 def speech_frames(power: Array, depth: float) -> Array:

@@ -23,7 +23,8 @@ def _mel_bands(count: int) -> Array:
     low, high = np.log1p(np.array([20, RATE / 2]) / 700)
     bins = np.log1p(np.arange(FFT // 2) * RATE / FFT / 700)
     place = (bins - low) / (high - low) * (count + 1)
-    return np.maximum(0, 1 - np.abs(place[:, None] - np.arange(1, count + 1))).astype(np.float32)
+    heights = 1 - np.abs(place[:, None] - np.arange(1, count + 1))
+    return np.asarray(np.maximum(0, heights), np.float32)
 
 
 @cache

@@ -31,7 +31,7 @@ class Skip(NamedTuple):
 
 
 def check_plugin(text: str, timeout: float = 120.0) -> Iterator[Outcome]:
-    """Run each of a plugin's checks in another process, so that a crash or a hang fails only one."""
+    """Run a plugin's checks in another process, so that a crash or a hang fails only one."""
     forget_files()
     plugins = resolve(kind_of(spec.parse(text)[0]), text)
     with Worker(None, timeout, preload=__name__) as worker:
@@ -86,7 +86,9 @@ def _fitted(plugin: Plugin, X: Array, y: Array) -> Callable[[Array], Array]:
 def _shapes(plugin: Plugin) -> None:
     for X, y in (_vectors(6), _vectors(2)) if plugin.kind == "solver" else (_inputs(plugin),):
         shape, speakers = _fitted(plugin, X, y)(X[:5]).shape, len(set(y))
-        fits = shape == (5, speakers) if plugin.kind == "solver" else len(shape) > 1 and shape[0] == 5
+        fits = (
+            shape == (5, speakers) if plugin.kind == "solver" else len(shape) > 1 and shape[0] == 5
+        )
         _require(fits, f"5 utterances and {speakers} speakers gave shape {shape}")
 
 
@@ -94,7 +96,10 @@ def _finite(plugin: Plugin) -> None:
     X, y = _inputs(plugin)
     _require(np.isfinite(_fitted(plugin, X, y)(X)).all(), "gave NaN or infinity")
     X.reshape(len(X), -1)[:, 0] = X[0] = 0.0
-    _require(np.isfinite(_fitted(plugin, X, y)(X)).all(), "a row and a column of zeros gave NaN or infinity")
+    _require(
+        np.isfinite(_fitted(plugin, X, y)(X)).all(),
+        "a row and a column of zeros gave NaN or infinity",
+    )
 
 
 def _seeds(plugin: Plugin) -> None:
@@ -113,7 +118,9 @@ def _unchanged(plugin: Plugin) -> None:
 def _alone(plugin: Plugin) -> None:
     X, y = _inputs(plugin)
     apply = _fitted(plugin, X, y)
-    same = np.allclose(apply(X[:2].copy()), apply(X.copy())[:2], rtol=1e-3, atol=1e-4, equal_nan=True)
+    same = np.allclose(
+        apply(X[:2].copy()), apply(X.copy())[:2], rtol=1e-3, atol=1e-4, equal_nan=True
+    )
     _require(same, "an utterance's result depends on the others tested with it")
 
 
@@ -129,11 +136,14 @@ def _converges(plugin: Plugin) -> str | Skip:
     if not isinstance(solver, Solver) or (solver.kernel, solver.penalty) != ("linear", "l2"):
         return Skip("its objective has no certified optimum")
     problem = solver.pose(X, y)
-    reached, best = objective(problem, solver.fit(X, y).coef_, solver.intercept_), certify(problem).lower
+    reached, best = (
+        objective(problem, solver.fit(X, y).coef_, solver.intercept_),
+        certify(problem).lower,
+    )
     gap = np.mean(reached / best - 1)
     _require(
         gap <= GAP and (reached - best).sum() <= 0.1 * (constant_objective(problem) - best).sum(),
-        f"it ends {gap:.1e} above the optimum of the {solver.loss} objective, and {GAP:g} is allowed",
+        f"it ends {gap:.1e} above the {solver.loss} objective's optimum; {GAP:g} is allowed",
     )
     return f"gap {gap:.1e}"
 

@@ -42,7 +42,8 @@ class Plan:
         if (nontargets := tests * (speakers - 1)) < 1000:
             warnings.append(
                 f"With {nontargets:,} non-target trials, one false alarm adds "
-                f"{999 / nontargets:.1f} to DCF10, so minDCF10 is only the miss rate at no false alarm."
+                f"{999 / nontargets:.1f} to DCF10, so minDCF10 is only the miss rate "
+                "at no false alarm."
             )
         return {
             "corpus": corpus.name,

@@ -64,9 +64,7 @@ def load_class(kind: Kind, name: str) -> Any:
             _run_file(Path(source)) if is_file else importlib.import_module(source), attribute
         )
     except (Exception, SystemExit) as error:
-        raise SpkidError(
-            f"cannot load {name}: {type(error).__name__}: {error}"
-        ) from error
+        raise SpkidError(f"cannot load {name}: {type(error).__name__}: {error}") from error
 
 
 @cache
@@ -112,7 +110,9 @@ def kind_of(name: str) -> Kind:
     factory = load_class("solver", anchor(name, Path()))
     if hasattr(factory, "extract"):
         return "feature"
-    return "reducer" if hasattr(factory, "transform") and not hasattr(factory, "predict") else "solver"
+    return (
+        "reducer" if hasattr(factory, "transform") and not hasattr(factory, "predict") else "solver"
+    )
 
 
 def forget_files() -> None:

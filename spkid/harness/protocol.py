@@ -34,7 +34,7 @@ def split_corpus(corpus: Corpus, seed: int) -> Split:
     speakers = sorted(rows)
     if len(speakers) < 2:
         raise SpkidError(
-            f"{corpus.name}: has a single speaker, '{speakers[0]}'; identification needs two or more"
+            f"{corpus.name}: has a single speaker, '{speakers[0]}'; at least two are needed"
         )
     labels = np.empty(len(utterances), np.int64)
     for label, speaker in enumerate(speakers):
@@ -79,7 +79,8 @@ def _held_sessions(sessions: list[str | None], random: np.random.Generator) -> s
     if len(names) < 2:
         return set()
     sizes = {names[index]: sessions.count(names[index]) for index in random.permutation(len(names))}
-    held, missing = set(), TEST_SHARE * len(sessions)
+    held: set[str] = set()
+    missing = TEST_SHARE * len(sessions)
     for name, size in sizes.items():
         if size < 2 * missing and len(held) < len(names) - 1:
             held.add(name)
@@ -107,7 +108,7 @@ def _check_given(corpus: Corpus, labels: Array, is_test: Array, speakers: list[s
     if shared:
         warnings.append(
             f"{shared:,} of {len(tests):,} test utterances share a recording session with their "
-            "speaker's enrolment. That flatters: a system can recognise the room and the microphone."
+            "speaker's enrolment. That flatters: a system can recognise the room or microphone."
         )
     if unnamed:
         warnings.append(

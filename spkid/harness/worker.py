@@ -14,6 +14,10 @@ import loky
 from spkid.errors import SpkidError
 
 Result = TypeVar("Result")
+_ENVIRONMENT = {
+    "PYTHONSAFEPATH": "1",  # a new interpreter would import from the working folder
+    "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on cores that a solver needs
+}
 
 
 class CallFailed(Exception):
@@ -31,10 +35,15 @@ class Worker:
         self._start()
 
     def _start(self) -> None:
-        # Idle OpenBLAS threads would otherwise spin on cores that a timed solver needs.
-        env = {"OPENBLAS_THREAD_TIMEOUT": "4"}
-        self._pool = loky.ProcessPoolExecutor(1, env=env)
-        self._ready = self._pool.submit(_prepare, os.getpid(), self._threads, self._preload)
+        # Set here, and not through loky, so that its helper processes get them too.
+        unset = _ENVIRONMENT.keys() - os.environ.keys()
+        os.environ.update({name: _ENVIRONMENT[name] for name in unset})
+        try:
+            self._pool = loky.ProcessPoolExecutor(1)
+            self._ready = self._pool.submit(_prepare, os.getpid(), self._threads, self._preload)
+        finally:
+            for name in unset:
+                del os.environ[name]
 
     def call(self, function: Callable[..., Result], *args: Any) -> Result:
         self._ready.result()

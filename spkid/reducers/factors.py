@@ -132,7 +132,7 @@ class FactorModel(Reducer):
         return int(self.n_components)
 
     def _rotate(self, loadings: Array) -> Array:
-        """Rotate, put the strongest factor first, and sign each so that its loadings sum above 0."""
+        """Rotate, put the strongest factor first, and make each one's loadings sum above 0."""
         # Kaiser's normalisation divides by each row's length, and an empty factor must stay empty.
         part = np.ix_(np.abs(loadings).max(axis=1) > 1e-12, loadings.any(axis=0))
         if self.rotation is not None and min(loadings[part].shape) > 1:
@@ -191,7 +191,10 @@ def adequacy(X: Array) -> Adequacy:
     """The KMO measure and Bartlett's test, on the columns of X (n_samples, ...) that vary."""
     values = X.reshape(len(X), -1).astype(np.float64)
     values = values[:, np.ptp(values, axis=0) > 0]
-    if not 1 < values.shape[1] < len(X) or _inverse_diagonal(np.corrcoef(values.T), len(X)) is None:
+    if (
+        not 1 < values.shape[1] < len(X)
+        or _inverse_diagonal(np.atleast_2d(np.corrcoef(values.T)), len(X)) is None
+    ):
         return Adequacy(np.nan, np.nan)
     # With many variables the determinant underflows, which rightly gives p = 0.
     with warnings.catch_warnings(action="ignore"):

@@ -1,4 +1,4 @@
-"""The speaker benchmark's report: Rao and Rao's seven figures and three tables, and their context."""
+"""The speaker benchmark's report: the paper's seven figures and three tables, in context."""
 
 from collections.abc import Mapping, Sequence
 
@@ -31,7 +31,7 @@ def speaker_report(run: Run) -> str:
         f"list. minDCF10 has {DCF10}. The gap is how far the solver stopped from its optimum. No "
         "intervals are given, and a few points between systems may be chance."
     )
-    sections = [Section("ranking", "Ranking", explanation, tables=[ranked])]
+    sections: list[Section | None] = [Section("ranking", "Ranking", explanation, tables=[ranked])]
     if len(scored):
         series = list(scored["series"].unique())
         sections += [
@@ -264,7 +264,7 @@ def _reducers(diagnostics: pd.DataFrame) -> Section:
     ]
     text = (
         "Fitted on the enrolment speech of the whole corpus. A KMO under 0.6 is usually held too "
-        "low for factor analysis. It and Bartlett's test are undefined for a singular correlation matrix."
+        "low for factor analysis. Both tests are undefined for a singular correlation matrix."
     )
     return Section(
         "reducers", "Reducers", text, tables=[Table("", columns, diagnostics.to_dict("records"))]
@@ -294,7 +294,7 @@ def _settings(run: Run) -> Section:
     versions = ", ".join(f"{name} {number}" for name, number in run.facts["versions"].items())
     threads = run.tables["results"]["threads"].max()
     text = (
-        f"Measured on {run.facts['machine']}{'' if pd.isna(threads) else f', with {threads} threads'}; "
+        f"Measured on {run.facts['machine']}{'' if pd.isna(threads) else f', {threads} threads'}; "
         f"{versions}. `spkid bench study.toml` runs it again."
     )
     return Section("settings", "Settings", text, code=run.study)

@@ -1,12 +1,12 @@
 """The solver plugin API: the base classes, the objective, and the machinery that solvers share."""
 
-from spkid.compute import Array, blocks, kernel, parallel_map
+from spkid.compute import Array, blocks, kernel, lean_kernel, parallel_map
 from spkid.svm.clock import Checkpoint, Model
 from spkid.svm.objective import constant_objective, objective, penalty
 from spkid.svm.peer import Peer
 from spkid.svm.problem import Problem, Progress
 from spkid.svm.rbf import RBFModel, rbf
-from spkid.svm.rows import dot, exact_dot, update
+from spkid.svm.rows import dot, exact_dot, padded_zeros, update
 from spkid.svm.screening import ScreenedSolver, Screening
 from spkid.svm.sets import (
     Sets,
@@ -52,8 +52,10 @@ __all__ = [
     "hinge",
     "keep_largest",
     "kernel",
+    "lean_kernel",
     "objective",
     "one_of",
+    "padded_zeros",
     "parallel_map",
     "penalty",
     "rbf",

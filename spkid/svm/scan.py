@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from spkid.compute import Array, blocks, kernel
+from spkid.compute import Array, blocks, kernel, lean_kernel
 from spkid.svm.rows import dot, exact_dot
 from spkid.svm.sets import Sets, hinge, keep_largest
 
@@ -39,21 +39,21 @@ def _score_tile(W: Array, X: Array, first: int, buffer: Array) -> Array:
     return scores
 
 
-@kernel
+@lean_kernel
 def _flags(scores: Array, s: int, first: int, floor: np.float32) -> int:
     """One bit for each of the next `STRIDE` scores, set if it is above the floor."""
     found = 0
     base = np.uint64(first)
     if first + STRIDE <= scores.shape[1]:  # a fixed length and unsigned indices vectorise
         for i in range(STRIDE):
-            found |= np.int64(scores[s, base + np.uint64(i)] > floor) << i
+            found |= int(scores[s, base + np.uint64(i)] > floor) << i
     else:
         for i in range(scores.shape[1] - first):
-            found |= np.int64(scores[s, base + np.uint64(i)] > floor) << i
+            found |= int(scores[s, base + np.uint64(i)] > floor) << i
     return found
 
 
-@kernel
+@lean_kernel
 def retain(sets: Sets, speakers: Array, stays: Array, kept: Array) -> None:
     """Mark and count the entries that must stay: own vectors, violators and support vectors."""
     for k in speakers:
@@ -65,7 +65,7 @@ def retain(sets: Sets, speakers: Array, stays: Array, kept: Array) -> None:
             kept[k] += stays[j]
 
 
-@kernel
+@lean_kernel
 def carry_over(old: Sets, new: Sets, stays: Array, rest_cost: Array) -> None:
     """Copy the entries that stay to the front of each new set, and leave the others empty."""
     for k in range(len(old.W)):

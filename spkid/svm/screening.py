@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
-from spkid.compute import Array, blocks, kernel, parallel_map
+from spkid.compute import Array, blocks, lean_kernel, parallel_map
 from spkid.svm.objective import constant_objective, penalty
 from spkid.svm.problem import Problem
 from spkid.svm.rows import padded_zeros
@@ -41,6 +41,8 @@ class Screening:
         Replaced at each screening.
     objective : ndarray of shape (n_speakers,)
         On all the data, at each speaker's last screening.
+    active : ndarray
+        The speakers that `run` has not finished.
     """
 
     def __init__(self, problem: Problem, tol: float, max_iter: int, enabled: bool = True) -> None:
@@ -58,6 +60,7 @@ class Screening:
             cost=np.where(is_own, problem.own_cost[speaker], problem.rest_cost[speaker]),
             alpha=np.zeros(len(row)),
             order=np.arange(len(row)),
+            scratch=np.empty(len(row)),
             upper=np.full(speakers, np.inf),
             lower=np.zeros(speakers),
             constant=constant_objective(problem),
@@ -69,8 +72,8 @@ class Screening:
             squared=problem.loss == "squared_hinge",
             tol=float(tol),
         )
-        self.objective = np.full(speakers, np.inf)
-        # An optimum has a few support vectors for each own vector, and at most one a dimension more.
+        self.objective, self.active = np.full(speakers, np.inf), np.arange(speakers)
+        # An optimum has a few support vectors for each own vector, and up to one a dimension.
         guess = 3 * problem.counts + min(3 * X.shape[1] // 4, 256) + 64
         self._size = np.minimum(guess, len(X)) if enabled else np.full(speakers, len(X))
         self._refill(np.arange(speakers), self._mean_directions())
@@ -87,17 +90,20 @@ class Screening:
         by up to `budget` iterations. It counts them in `sets.iterations`, keeps the model in
         `sets.W`, and calls `settle`, stopping when that returns True.
         """
-        active, budget = np.arange(self.problem.n_speakers), 1
-        converged = np.zeros(len(active), bool)
+        active, budget = self.active, 1
+        converged, screened = np.zeros(len(active), bool), self.sets.visits.copy()
         while len(active):
             budget = min(budget, self.max_iter - int(self.sets.iterations[active].max()))
             self.each(active, budget, iterate, budget, *state)
             spent = self.sets.iterations >= self.max_iter
-            due = active[(self.sets.settled | spent)[active]]
+            # A solver that is slow to settle must still meet the vectors that its set lacks.
+            overdue = self.sets.visits - screened > np.maximum(screened, 8 * len(self.sets.X))
+            due = active[(self.sets.settled | spent | overdue)[active]]
             if len(due):
                 self.screen(due)
+                screened[due] = self.sets.visits[due]
                 _mark_finished(self.sets, due, self.objective, converged)
-            active = active[~(converged | spent)[active]]
+            active = self.active = active[~(converged | spent)[active]]
             yield self.report(None if len(active) else bool(converged.all()))
             budget += -(-budget // 2)
 
@@ -164,6 +170,7 @@ class Screening:
             cost=np.empty(entries),
             alpha=np.empty(entries),
             order=np.arange(entries),
+            scratch=np.empty(entries),
         )
         carry_over(old, sets, stays, self.problem.rest_cost)
         losses = np.zeros((len(W), 3))
@@ -212,7 +219,7 @@ def _first_entries(problem: Problem) -> tuple[Array, Array]:
     return speaker[order], row[order]
 
 
-@kernel
+@lean_kernel
 def _mark_finished(sets: Sets, speakers: Array, objective: Array, finished: Array) -> None:
     for k in speakers:
         allowed = allowance(sets.tol, sets.lower[k], sets.constant[k])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spkid.compute import Array, kernel
+from spkid.compute import Array, lean_kernel
 from spkid.svm.rows import dot, exact_dot, update
 
 #: The share of the distance from the best constant model to the optimum that may stay open.
@@ -23,6 +23,7 @@ class Sets(NamedTuple):
     cost: Array  # (entries,) C times the class weight
     alpha: Array  # (entries,) the solver's dual weight; a row stays while it has one
     order: Array  # (entries,) the entries, for the solver to reorder within a speaker's range
+    scratch: Array  # (entries,) for the solver, until the next screening
     upper: Array  # (n_speakers,) the objective of W on the working set
     lower: Array  # (n_speakers,) the best lower bound on the optimum
     constant: Array  # (n_speakers,) the objective of the best constant model
@@ -35,7 +36,7 @@ class Sets(NamedTuple):
     tol: float
 
 
-@kernel
+@lean_kernel
 def allowance(tol: float, lower: float, constant: float) -> float:
     """How far above the lower bound an objective may end.
 
@@ -45,7 +46,7 @@ def allowance(tol: float, lower: float, constant: float) -> float:
     return min(tol * lower, max(OPEN_SHARE * (constant - lower), 0.1 * tol * lower))
 
 
-@kernel
+@lean_kernel
 def settle(sets: Sets, k: int, upper: float, lower: float) -> bool:
     """Record bounds on speaker k's optimum over the set, and say whether the set is solved."""
     sets.upper[k] = upper
@@ -57,14 +58,14 @@ def settle(sets: Sets, k: int, upper: float, lower: float) -> bool:
     return solved
 
 
-@kernel
+@lean_kernel
 def hinge(margin: float, squared: bool) -> float:
     """The loss at a margin."""
     shortfall = max(0.0, 1.0 - margin)
     return shortfall * shortfall if squared else shortfall
 
 
-@kernel
+@lean_kernel
 def set_loss(sets: Sets, k: int) -> float:
     """The summed loss of speaker k's model on their working set."""
     total = 0.0
@@ -74,13 +75,13 @@ def set_loss(sets: Sets, k: int) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def expand(sets: Sets, k: int, out: Array) -> float:
     """Write sum(alpha y x) into `out[k]`, and return the dual's terms that are not quadratic in it.
 
     The l2 dual objective, a lower bound on the optimum, is that value less |out[k]|² / 2.
     """
-    out[k] = 0.0
+    update(out, k, -1.0, 0.0, out, k)
     total = 0.0
     for j in range(sets.start[k], sets.start[k + 1]):
         alpha = sets.alpha[j]
@@ -90,13 +91,13 @@ def expand(sets: Sets, k: int, out: Array) -> float:
     return total
 
 
-@kernel
+@lean_kernel
 def half_square(W: Array, k: int) -> float:
     """|W[k]|² / 2."""
     return 0.5 * exact_dot(W, k, W, k)
 
 
-@kernel
+@lean_kernel
 def shuffle(order: Array, first: int, last: int, random: Array, k: int) -> None:
     """Shuffle `order[first:last]` with speaker k's own generator (Knuth's 64-bit congruence)."""
     state = random[k]
@@ -108,7 +109,7 @@ def shuffle(order: Array, first: int, last: int, random: Array, k: int) -> None:
     random[k] = state
 
 
-@kernel
+@lean_kernel
 def keep_largest(values: Array, items: Array, first: int, last: int, count: int) -> float:
     """Move the `count` largest of `values[first:last]` to the front, with their items.
 

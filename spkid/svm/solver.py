@@ -171,7 +171,7 @@ class Solver(ClassifierMixin, BaseEstimator):
     def _adopt(self, model: Model, problem: Problem) -> None:
         """Take a copy of a yielded model, or refuse it."""
         for stale in ("coef_", "intercept_", "model_"):
-            vars(self).pop(stale, None)
+            self.__dict__.pop(stale, None)
         if not isinstance(model, tuple):
             if not hasattr(model, "decision_function"):
                 raise SpkidError(

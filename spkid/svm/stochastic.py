@@ -6,7 +6,7 @@ lambda = 1/(nC), the papers' step 1/(lambda t) on the mean loss is 1/time on the
 
 from typing import NamedTuple
 
-from spkid.compute import Array, kernel
+from spkid.compute import Array, lean_kernel
 from spkid.svm.rows import dot, update
 from spkid.svm.sets import Sets, expand, half_square, set_loss, settle, shuffle
 
@@ -23,17 +23,17 @@ class Descent(NamedTuple):
     batch_size: int
 
 
-@kernel
+@lean_kernel
 def begin_epoch(sets: Sets, k: int, descent: Descent) -> int:
     """Shuffle speaker k's vectors and return the batch size.
 
     Batches grow with the epochs: while the steps are long, a large batch overshoots.
     """
     shuffle(sets.order, sets.start[k], sets.start[k + 1], sets.random, k)
-    return min(descent.batch_size, 1 + sets.iterations[k] // 2)  # type: ignore[no-any-return]
+    return min(descent.batch_size, 1 + sets.iterations[k] // 2)
 
 
-@kernel
+@lean_kernel
 def subgradient(
     sets: Sets, k: int, descent: Descent, first: int, size: int
 ) -> tuple[float, float, float]:
@@ -58,24 +58,26 @@ def subgradient(
     return (last - first) / count, sets.iterations[k] + (last - sets.start[k]) / count, loss
 
 
-@kernel
+@lean_kernel
 def average(sets: Sets, k: int, descent: Descent, share: float, time: float) -> None:
     """Move the model towards the iterate (polynomial-decay averaging, Shamir and Zhang 2013)."""
     weight = AVERAGING * share / (time + (AVERAGING - 1.0) * share)
     update(sets.W, k, -weight, weight, descent.iterate, k)
 
 
-@kernel
+@lean_kernel
 def dual_weights(sets: Sets, k: int, descent: Descent) -> float:
     """Drop the faded dual weights, set the direction to sum(alpha y x), and return sum(alpha)."""
-    heaviest = sets.alpha[sets.start[k] : sets.start[k + 1]].max()
+    heaviest = 0.0
+    for j in range(sets.start[k], sets.start[k + 1]):
+        heaviest = max(heaviest, sets.alpha[j])
     for j in range(sets.start[k], sets.start[k + 1]):
         if sets.alpha[j] < FORGOTTEN * min(heaviest, sets.cost[j]):
             sets.alpha[j] = 0.0
     return expand(sets, k, descent.direction)
 
 
-@kernel
+@lean_kernel
 def end_epoch(sets: Sets, k: int, descent: Descent) -> bool:
     """Count the epoch, bound the gap now and then, and say whether the set is solved."""
     sets.iterations[k] += 1

@@ -1,0 +1,99 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from spkid import SpkidError
+from spkid.harness import spec
+from spkid.harness.plan import make_plan
+from spkid.harness.study import make_study
+
+
+def plan(source=None, **settings):
+    return make_plan(make_study(source, settings))
+
+
+def test_the_default_grid_is_the_papers_beside_mfcc():
+    names = [system.name for system in plan().systems]
+    assert len(names) == 24
+    assert (names[0], names[-1]) == ("pitch / mpca / pegasos", "mfcc / mlfa / cvm")
+
+
+def test_parameters_add_axes_and_reducers_chain():
+    made = plan(
+        features="mfcc", reducers="mpca[n_components=(2,9)]+pfa", solvers=["BMRM[C=0.1,1],cvm"]
+    )
+    front = "mfcc / mpca[n_components=(2, 9)]+pfa / "
+    assert [s.name for s in made.systems] == [front + end for end in ("bmrm[C=0.1]", "bmrm", "cvm")]
+    assert made.systems[0].solver.build().C == 0.1
+
+
+def test_a_resolved_study_gives_the_same_plan():
+    first = plan(
+        "synthetic[speakers=6]", solvers="fobos[penalty=l1/l2,C=1e+3,2]", samples="all", seed=4
+    )
+    Path("study.toml").write_text(first.study.to_toml())
+    second = plan("study.toml")
+    assert (second.study, second.systems, second.subsets) == (
+        first.study,
+        first.systems,
+        first.subsets,
+    )
+    assert "batch_size=16" in second.study.solvers[0]
+
+
+def test_paths_in_a_study_are_its_own_and_flags_win(tmp_path):
+    Path("sub").mkdir()
+    Path("sub/s.toml").write_text(
+        '\ufeffcorpus = "../c"\r\nsolvers = "p.py:P[C=2]"\r\nseed = 1\r\n'
+    )
+    study = make_study("sub/s.toml", {"seed": 2, "jobs": None})
+    assert (study.corpus, study.seed) == (str(tmp_path / "c"), 2)
+    assert study.solvers == [f"{tmp_path}/sub/p.py:P[C=2]"]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_any_value_survives_the_notation(seed):
+    random = np.random.default_rng(seed)
+    text = "".join(random.choice(list("a1,=[]()'\" +\\{"), 6))
+    params = {"a": text, "b": (1, 2), "c": None, "d": "none", "e": {0: 2.5}, "f": "1", "g": 1e-9}
+    (written,) = spec.split(spec.write("x", params), ",")
+    assert spec.parse(written) == ("x", [params])
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"solvers": "pegasus"}, "unknown solver 'pegasus' .did you mean 'pegasos'"),
+        ({"solvers": "bmrm[c=1]"}, "unknown parameter 'c'"),
+        ({"solvers": "bmrm[C=-1]"}, "'C' parameter of BMRM must be"),
+        ({"solvers": "bmrm[C=1"}, "brackets"),
+        ({"solvers": "bmrm[3]"}, "name=value"),
+        ({"solvers": "nowhere.py:X"}, "cannot load .*nowhere.py"),
+        ({"solvers": "sklearn.decomposition:PCA"}, "is no solver"),
+        ({"solvers": ""}, "solvers cannot be"),
+        ({"features": "embeddings"}, "holds audio"),
+        ({"norm": "z"}, "unknown norm"),
+        ({"solver": "cvm"}, "unknown setting 'solver' .did you mean 'solvers'"),
+        ({"populations": "10,x"}, "populations cannot be 'x'"),
+        ({"populations": [1]}, "populations cannot be 1"),
+        ({"jobs": 0}, "jobs cannot be 0"),
+    ],
+)
+def test_bad_settings_are_named(settings, message):
+    with pytest.raises(SpkidError, match=message):
+        plan(**settings)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("format = 2\nnew = 1", "newer spkid"),
+        ("seed = ", "not valid TOML.*"),
+        ("sed = 1", "s.toml: unknown setting 'sed'"),
+    ],
+)
+def test_bad_study_files_are_named(text, message):
+    Path("s.toml").write_text(text)
+    with pytest.raises(SpkidError, match=message):
+        plan("s.toml")

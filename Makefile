@@ -19,12 +19,12 @@ install: .venv/installed
 
 # The optional peer solvers: Python 3.11 and a C++ compiler.
 lightning: install
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable '.[lightning]'
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable '.[lightning]'
 
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet uv
-	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable . --group dev
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable . --group dev
 	touch $@
 
 # Forget the compiled kernels.

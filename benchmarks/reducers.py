@@ -17,7 +17,9 @@ SIZES = {
     "71,000 × 256": (71_000, 16, 40),
     "2,000 × 100": (2000, 10, 20),
     "500 × 1,024": (500, 32, 20),
+    "4,400 × 3,025": (4400, 55, 40),
 }
+MINRES_LIMIT = 256  # variables; with 1,024 it had not ended after five minutes
 
 
 def likelihood(X, loadings, noise):
@@ -49,7 +51,7 @@ def race(size, samples, side, count):
     def report(name, peer, measure, fit_ours, fit_peer, ours_score, peer_score):
         (own, ours), (other, theirs) = best_time(fit_ours), best_time(fit_peer)
         scores = f"{measure}: {ours_score(ours):.6f}, {peer_score(theirs):.6f}"
-        row(size, name, seconds(own), peer, seconds(other), scores, f"{other / own:.0f}×")
+        row(size, name, seconds(own), peer, seconds(other), scores, f"{other / own:.1f}×")
 
     report(
         *("MLFA", "scikit-learn's FactorAnalysis", "log-likelihood"),
@@ -58,13 +60,14 @@ def race(size, samples, side, count):
         lambda m: likelihood(X, m.loadings_ * m.scale_[:, None], m.uniquenesses_ * m.scale_**2),
         lambda m: likelihood(X, m.components_.T, m.noise_variance_),
     )
-    report(
-        *("PFA", "factor_analyzer's minres", "residual correlation"),
-        lambda: PFA(count).fit(X),
-        lambda: minres(X, count),
-        lambda m: residual(X, m.loadings_),
-        lambda m: residual(X, m.loadings_),
-    )
+    if X.shape[1] <= MINRES_LIMIT:
+        report(
+            *("PFA", "factor_analyzer's minres", "residual correlation"),
+            lambda: PFA(count).fit(X),
+            lambda: minres(X, count),
+            lambda m: residual(X, m.loadings_),
+            lambda m: residual(X, m.loadings_),
+        )
     report(
         *("MPCA", "TensorLy's partial_tucker", "variance kept"),
         lambda: MPCA(ranks).fit(tensors),

@@ -26,7 +26,7 @@ class BMRM(svm.ScreenedSolver):
     Parameters
     ----------
     max_planes : int
-        The size to which a speaker's bundle may grow. When all its planes are in use, two are merged.
+        The size to which a speaker's bundle may grow. When it is full, two planes are merged.
     line_search : bool
         Whether the model moves to the best point on the line to that minimum, and the next plane
         touches near it: the paper's variant with a line search. If False, the plane touches at the

@@ -3,10 +3,11 @@
 import hashlib
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import AbstractContextManager
+from contextlib import contextmanager
 from functools import cache
+from types import SimpleNamespace
 from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
@@ -22,6 +23,7 @@ Result = TypeVar("Result")
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}  # infinities and NaN keep their meaning
 _OPTIONS = {"cache": True, "nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
 _pool_in_use = threading.Lock()
+_serial = SimpleNamespace(lock=threading.RLock(), depth=0, threads=1, limiter=None)
 
 
 def kernel(function: Function) -> Function:
@@ -50,13 +52,28 @@ def _pool(process: int, workers: int) -> ThreadPoolExecutor:
 
 def thread_count() -> int:
     """The threads we may use: as many as BLAS, so threadpoolctl and joblib limit us too."""
-    counts = [int(library.num_threads) for library in _blas().lib_controllers]
-    return min(counts, default=os.cpu_count() or 1)
+    with _serial.lock:
+        counts = (int(library.num_threads) for library in _blas().lib_controllers)
+        return _serial.threads if _serial.depth else min(counts, default=os.cpu_count() or 1)
 
 
-def serial_blas() -> AbstractContextManager[Any]:
-    """Hold BLAS to one thread, for work in which its own threads would only get in the way."""
-    return cast(AbstractContextManager[Any], _blas().limit(limits=1))
+@contextmanager
+def serial_blas() -> Iterator[None]:
+    """Hold BLAS to one thread, for work in which its own threads would only get in the way.
+
+    The limit is the process's, so the first caller to enter sets it and the last restores it.
+    """
+    with _serial.lock:
+        if not _serial.depth:
+            _serial.threads, _serial.limiter = thread_count(), _blas().limit(limits=1)
+        _serial.depth += 1
+    try:
+        yield
+    finally:
+        with _serial.lock:
+            _serial.depth -= 1
+            if not _serial.depth:
+                _serial.limiter.restore_original_limits()
 
 
 def parallel_map(function: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:

@@ -10,7 +10,16 @@ from spkid.features import MFCC, Embeddings, LiteralPitch, Pitch, Spectrum
 from spkid.reducers import MLFA, MPCA, PFA, NoReduction
 
 ESTIMATORS = [
-    *(Pegasos(), BMRM(), FOBOS(), CVM(), DualCD(), Cosine(), Liblinear(loss="squared_hinge", dual=False), SklearnSGD()),
+    *(
+        Pegasos(),
+        BMRM(),
+        FOBOS(),
+        CVM(),
+        DualCD(),
+        Cosine(),
+        Liblinear(loss="squared_hinge", dual=False),
+        SklearnSGD(),
+    ),
     *(CVM(kernel="rbf"), FOBOS(penalty="l1", max_iter=300), FOBOS(penalty="l1/l2", max_iter=300)),
     *(MPCA(), PFA(), MLFA(), NoReduction()),
     *(Pitch(), LiteralPitch(), Spectrum(), MFCC(), Embeddings()),

@@ -94,7 +94,7 @@ class FactorModel(Reducer):
         correlation = (covariance / np.outer(self.scale_, self.scale_))[np.ix_(varies, varies)]
         with serial_blas():
             communalities = _first_communalities(correlation, len(X))
-            self.n_components_ = self._count(correlation, communalities, len(X))
+            self.n_components_ = self._count(correlation, len(X))
             solution = self._solve(correlation, self.n_components_, communalities)
             loadings = self._rotate(solution.loadings)
 
@@ -118,7 +118,7 @@ class FactorModel(Reducer):
             )
             warnings.warn(message, HeywoodWarning, 3)
 
-    def _count(self, correlation: Array, communalities: Array, samples: int) -> int:
+    def _count(self, correlation: Array, samples: int) -> int:
         variables = len(correlation)
         if self.n_components is None:
             return max(1, min(DEFAULT_FACTORS, variables // 2, samples // 2))
@@ -136,7 +136,9 @@ class FactorModel(Reducer):
         # Kaiser's normalisation divides by each row's length, and an empty factor must stay empty.
         part = np.ix_(np.abs(loadings).max(axis=1) > 1e-12, loadings.any(axis=0))
         if self.rotation is not None and min(loadings[part].shape) > 1:
-            loadings[part] = Rotator(method=self.rotation).fit_transform(loadings[part])
+            loadings[part] = Rotator(method=self.rotation).fit_transform(
+                loadings[part].view(_Cubes)
+            )
         loadings = loadings[:, np.argsort(-np.square(loadings).sum(axis=0), kind="stable")]
         return loadings * np.where(loadings.sum(axis=0) < 0, -1.0, 1.0)
 
@@ -144,15 +146,11 @@ class FactorModel(Reducer):
         return np.asarray(centred @ self.components_.T.astype(centred.dtype))
 
 
-def leading_eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
-    """The largest eigenvalues of a symmetric matrix, falling, and their vectors as columns."""
-    size = len(matrix)
-    if count * 10 > size:
-        values, vectors = np.linalg.eigh(matrix)
-    else:
-        wanted = (size - count, size - 1)
-        values, vectors = scipy.linalg.eigh(matrix, subset_by_index=wanted, check_finite=False)
-    return values[::-1][:count], vectors[:, ::-1][:, :count]
+class _Cubes(np.ndarray):
+    """Varimax cubes its loadings at every step, and NumPy's general power took most of its time."""
+
+    def __pow__(self, power: Any, /) -> Any:  # type: ignore[override]
+        return self * self * self if power == 3 else super().__pow__(power)
 
 
 def _inverse_diagonal(correlation: Array, samples: int) -> Array | None:

@@ -4,7 +4,8 @@ import numpy as np
 import scipy.optimize
 
 from spkid.compute import Array
-from spkid.reducers.factors import FLOOR, FactorModel, Solution, leading_eigenpairs
+from spkid.reducers.eigen import LeadingEigenpairs
+from spkid.reducers.factors import FLOOR, FactorModel, Solution
 
 
 class MLFA(FactorModel):
@@ -16,10 +17,13 @@ class MLFA(FactorModel):
     """
 
     def _solve(self, correlation: Array, factors: int, communalities: Array) -> Solution:
+        scaled, leading = correlation.copy(), LeadingEigenpairs(len(correlation), factors, self.tol)
+
         def axes(log_psi: Array) -> tuple[Array, Array]:
             """Eigenpairs of psi^-1/2 R psi^-1/2. One under 1 makes no factor."""
             scale = np.exp(-0.5 * log_psi)
-            values, vectors = leading_eigenpairs(correlation * np.outer(scale, scale), factors)
+            np.multiply(correlation, scale, out=scaled)
+            values, vectors = leading(np.multiply(scaled, scale[:, None], out=scaled))
             return np.maximum(values, 1.0), vectors
 
         def cost(log_psi: Array) -> tuple[float, Array]:

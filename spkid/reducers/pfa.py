@@ -3,7 +3,8 @@
 import numpy as np
 
 from spkid.compute import Array
-from spkid.reducers.factors import FLOOR, FactorModel, Solution, leading_eigenpairs
+from spkid.reducers.eigen import LeadingEigenpairs
+from spkid.reducers.factors import FLOOR, FactorModel, Solution
 
 
 class PFA(FactorModel):
@@ -15,11 +16,14 @@ class PFA(FactorModel):
     """
 
     def _solve(self, correlation: Array, factors: int, communalities: Array) -> Solution:
-        reduced = correlation.copy()
+        reduced, leading = (
+            correlation.copy(),
+            LeadingEigenpairs(len(correlation), factors, self.tol),
+        )
 
         def refine(diagonal: Array) -> tuple[Array, Array]:
             np.fill_diagonal(reduced, diagonal)
-            values, vectors = leading_eigenpairs(reduced, factors)
+            values, vectors = leading(reduced)
             loadings = vectors * np.sqrt(np.maximum(values, 0.0))
             return loadings, np.minimum(np.square(loadings).sum(axis=1), 1.0 - FLOOR)
 

@@ -52,7 +52,7 @@ def metrics(trials):
         "roc_curve": lambda: roc_curve(labels, scores),
         "llreval": lambda: tarnon_2_eer(targets, nontargets),
     }
-    race(f"EER and minDCF, {trials:,} trials", ours, peers)
+    race(f"EER and minDCF, {trials:,} trials, one core", ours, peers)
 
 
 def run():
@@ -60,5 +60,5 @@ def run():
     with threadpool_limits(1):
         features(100, 1.0)
         features(2, 300.0)
-    metrics(20_000)
-    metrics(20_000_000)
+        metrics(20_000)
+        metrics(20_000_000)

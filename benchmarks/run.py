@@ -9,6 +9,7 @@ import os
 import front_end
 import reducers
 import scaling
+import study
 import svm_solvers
 from problems import PROBLEMS
 from threadpoolctl import threadpool_info
@@ -23,6 +24,7 @@ if __name__ == "__main__":
         "solvers": lambda: svm_solvers.run(arguments.inputs),
         "reducers": reducers.run,
         "front-end": front_end.run,
+        "study": study.run,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))
@@ -32,6 +34,8 @@ if __name__ == "__main__":
         library["architecture"] for library in threadpool_info() if "architecture" in library
     }
     print(f"{machine()}; {thread_count()} threads; BLAS kernels {kernels}; {versions()}")
+    if "commands" not in inputs:
+        print("The input commands is skipped: SPKID_DATA is not set.")
     for name, part in parts.items():
         if name in arguments.parts:
             part()

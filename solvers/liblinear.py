@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.svm import LinearSVC
 
-from spkid import svm
+from spkid import SpkidError, svm
 
 
 @svm.with_parameters(loss=[svm.LOSSES], dual=["boolean"])
@@ -22,6 +22,11 @@ class Liblinear(svm.Peer):
     tol: float = 0.1
     loss: str = "hinge"
     dual: bool = True
+
+    def _validate_params(self) -> None:
+        super()._validate_params()
+        if self.loss == "hinge" and not self.dual:
+            raise SpkidError("LIBLINEAR has dual=False only for loss=squared_hinge")
 
     def solve_group(self, problem: svm.Problem, max_iter: int) -> svm.Array:
         # One call converts the data once. The vectors of other groups' speakers form a class

@@ -21,14 +21,19 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _REORDER = {"reassoc", "contract", "nsz", "arcp"}  # infinities and NaN keep their meaning
-_OPTIONS = {"cache": True, "nogil": True, "fastmath": _REORDER, "error_model": "numpy"}
 _pool_in_use = threading.Lock()
 _serial = SimpleNamespace(lock=threading.RLock(), depth=0, threads=1, limiter=None)
 
 
+def _compile(function: Callable[..., Any], **options: bool) -> Any:
+    has_file = os.access(function.__code__.co_filename, os.R_OK)  # not so at a prompt
+    options |= {"cache": has_file, "nogil": True}
+    return numba.njit(fastmath=_REORDER, error_model="numpy", **options)(function)
+
+
 def kernel(function: Function) -> Function:
     """Compile a function with Numba: cached on disk, free of the GIL, sums reordered for SIMD."""
-    return cast(Function, numba.njit(**_OPTIONS)(function))
+    return cast(Function, _compile(function))
 
 
 def lean_kernel(function: Function) -> Function:
@@ -36,7 +41,7 @@ def lean_kernel(function: Function) -> Function:
 
     The counts are atomic and shared by the threads; in an inner loop they outweigh the arithmetic.
     """
-    return cast(Function, numba.njit(**_OPTIONS, _nrt=False, forceinline=True)(function))
+    return cast(Function, _compile(function, _nrt=False, forceinline=True))
 
 
 @cache

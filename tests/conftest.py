@@ -41,13 +41,13 @@ def vectors():
 def recordings():
     """Write synthetic speech as speaker/session/n.wav, or speaker/n.wav with no sessions."""
 
-    def write(root, speakers=("ann", "bob", "cy"), sessions=2, each=3):
+    def write(root, speakers=("ann", "bob", "cy"), sessions=2, each=3, seconds=1.0):
         for number, speaker in enumerate(speakers):
             for session in range(max(sessions, 1)):
                 folder = Path(root, speaker, f"day{session}" if sessions else "")
                 folder.mkdir(parents=True, exist_ok=True)
                 for index in range(each):
-                    sound = SyntheticUtterance(0, number, session, index, 1.0)
+                    sound = SyntheticUtterance(0, number, session, index, seconds)
                     soundfile.write(folder / f"{index}.wav", *sound.read())
         return Path(root)
 

@@ -38,6 +38,7 @@ def _root(
 def main() -> None:
     """Exit with 0 on success, 1 if some cell failed, and 2 on bad input."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that we clean up
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
         app(prog_name="spkid")
     except SpkidError as error:

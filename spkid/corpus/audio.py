@@ -31,8 +31,10 @@ class Clip:
 
     def read(self) -> tuple[Array, int]:
         """Mono float32 samples in [−1, 1], and their rate in Hz."""
-        if not self.path.is_file():
-            raise SpkidError(f"{self.path}: no such file")
+        try:
+            self.path.open("rb").close()
+        except OSError as error:
+            raise SpkidError(f"{self.path}: {error.strerror}") from error
         try:
             samples, rate = self._read_with_libsndfile()
         except soundfile.SoundFileError:

@@ -29,10 +29,7 @@ def read_npz(path: Path) -> Corpus:
             raise SpkidError(
                 f"{path}: '{key}' has shape {arrays[key].shape} for {len(vectors)} embeddings"
             )
-        array = arrays[key]
-        labels[key] = (
-            np.char.decode(array) if array.dtype.kind == "S" else array.astype(str)
-        ).tolist()
+        labels[key] = _texts(arrays[key], f"{path}: '{key}'")
     ids = labels.get("ids") or [f"row {row}" for row in range(len(vectors))]
     with np.errstate(over="ignore"):
         vectors = vectors.astype(np.float32, copy=False)
@@ -42,10 +39,21 @@ def read_npz(path: Path) -> Corpus:
     utterances = []
     for row, speaker in enumerate(labels["speakers"]):
         where = f"{path}: {ids[row]}"
+        if not speaker:
+            raise SpkidError(f"{where}: the speaker is missing")
         session = labels["sessions"][row] or None if "sessions" in labels else None
         split = parse_split(labels["split"][row], where) if "split" in labels else None
         utterances.append(Utterance(where, speaker, session, split))
     return Corpus(path.stem, "embeddings", utterances, vectors)
+
+
+def _texts(array: Array, where: str) -> list[str]:
+    """Labels as text. A gap, which pandas leaves as NaN or "nan", is empty."""
+    try:
+        texts = np.char.decode(array) if array.dtype.kind == "S" else array.astype(str)
+    except UnicodeDecodeError as error:
+        raise SpkidError(f"{where} holds bytes that are not UTF-8; store strings") from error
+    return ["" if text == "nan" else text for text in texts.tolist()]
 
 
 def _read_arrays(path: Path) -> dict[str, Array]:

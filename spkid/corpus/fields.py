@@ -1,6 +1,7 @@
 """Values that several kinds of list share: paths, times and splits."""
 
 import math
+import os
 import unicodedata
 from pathlib import Path
 
@@ -38,4 +39,5 @@ def locate(text: str, *folders: Path) -> Path:
     paths = [folder / name for folder in folders for name in spellings]
     if text.startswith("~/"):
         paths.append(Path(text).expanduser())
-    return next((path for path in paths if path.is_file()), paths[0]).absolute()
+    # Unlike Path.is_file, this never raises: reading the file will name the cause.
+    return next((path for path in paths if os.path.isfile(path)), paths[0]).absolute()  # noqa: PTH113

@@ -11,12 +11,16 @@ from spkid.errors import SpkidError, first_few
 
 # Public corpora whose speaker is not the first folder, by the ends of their paths.
 _LAYOUTS = {
-    "LibriSpeech": r"(?P<speaker>\d+)/(?P<session>\d+)/(?P=speaker)-(?P=session)-\d+\.\w+",
+    "LibriSpeech": r"(?P<speaker>\d+)/(?P<session>\d+)/(?P=speaker)[-_](?P=session)[-_][\d_]+\.\w+",
     "VoxCeleb": r"(?P<speaker>id\d{5})/(?P<session>[\w-]{11})/\d+\.\w+",
     "TIMIT": r"(?i:dr\d/(?P<speaker>[fm][a-z]{3}\d)/s[aix]\d+\.wav)",
     "Speech Commands": r"(?P<speaker>[0-9a-f]{8})_nohash_\d+\.\w+",
 }
 _PLAIN = re.compile(r"(?P<speaker>[^/]+)/(?:(?P<session>[^/]+)/)?.+", re.DOTALL)
+# Not "dev" or "val", which are people's names too.
+_SUBSET = re.compile(
+    r"(?i)(train|test|eval|enroll?)(ing|ment|uation)?([-_][a-z].*)?|dev[-_](clean|other)"
+)
 _NOT_SPEECH = {"__MACOSX", "_background_noise_"}
 
 
@@ -27,10 +31,17 @@ def read_folders(root: Path) -> Corpus:
         raise SpkidError(
             f"{root}: no audio files, manifest.csv or wav.scp; expected speaker/…/audio.wav"
         )
-    for layout, pattern in _LAYOUTS.items():  # noqa: B007
+    for layout, pattern in _LAYOUTS.items():
         matches = [re.search(rf"/{pattern}$", file.absolute().as_posix()) for file in files]
         if all(matches):
             break
+        # Read as plain folders, its subsets or words would become the speakers.
+        if 4 * sum(map(bool, matches)) >= len(files):
+            odd = (file.relative_to(root) for file, m in zip(files, matches, strict=True) if not m)
+            raise SpkidError(
+                f"{root}: looks like {layout}, but these files do not fit it: {first_few(odd)}; "
+                "move them, or write a manifest"
+            )
     else:
         layout = "speaker folders"
         matches = [_PLAIN.fullmatch(file.relative_to(root).as_posix()) for file in files]
@@ -40,6 +51,11 @@ def read_folders(root: Path) -> Corpus:
             loose = first_few(file.name for file in files if file.parent == root)
             raise SpkidError(f"{root}: put each file in a folder named for its speaker: {loose}")
         speaker = unicodedata.normalize("NFC", match["speaker"])
+        if _SUBSET.fullmatch(speaker):
+            raise SpkidError(
+                f"{root}: the folder '{speaker}' looks like a subset and not a speaker; "
+                "name a split's folders train and test, or write a manifest"
+            )
         session = match.groupdict().get("session")
         utterances.append(Utterance(str(file), speaker, session, sound=Clip(file.absolute())))
     return Corpus(root.resolve().name, layout, utterances)

@@ -18,9 +18,12 @@ from spkid.errors import SpkidError
 def load_corpus(path: str | Path) -> Corpus:
     """Read a folder of speakers, a Kaldi directory, a manifest, or `.npz` embeddings."""
     path = Path(path)
-    if not path.exists():
-        raise SpkidError(f"{path}: no such file or folder")
-    corpus = _read_folder(path) if path.is_dir() else _read_file(path)
+    try:
+        if not path.exists():
+            raise SpkidError(f"{path}: no such file or folder")
+        corpus = _read_folder(path) if path.is_dir() else _read_file(path)
+    except OSError as error:
+        raise SpkidError(f"{error.filename or path}: {error.strerror}") from error
     if not corpus.utterances:
         raise SpkidError(f"{path}: lists no utterances")
     return corpus
@@ -59,17 +62,18 @@ def _read_file(path: Path) -> Corpus:
 
 
 def _read_folder(path: Path) -> Corpus:
-    try:
-        children = {child.name.lower(): child for child in sorted(path.iterdir())}
-    except OSError as error:
-        raise SpkidError(f"{path}: {error.strerror}") from error
+    children = {child.name.lower(): child for child in sorted(path.iterdir())}
     if "manifest.csv" in children:
         return read_manifest(children["manifest.csv"])
     if "wav.scp" in children:
         return read_kaldi(path)
-    sides = {
-        SPLITS[name]: child for name, child in children.items() if name in SPLITS and child.is_dir()
-    }
+    sides: dict[str, Path] = {}
+    for name, child in children.items():
+        if name in SPLITS and child.is_dir() and sides.setdefault(SPLITS[name], child) != child:
+            raise SpkidError(
+                f"{path}: both {sides[SPLITS[name]].name} and {child.name} could be the "
+                f"{SPLITS[name]} set; name the two sets yourself, as CORPUS --test CORPUS"
+            )
     if len(sides) == 2 and not is_timit(path):
         train, test = load_corpus(sides["train"]), load_corpus(sides["test"])
         return join_split(train, test, path.resolve().name)

@@ -2,6 +2,7 @@
 
 import csv
 import io
+import os
 import re
 from pathlib import Path
 
@@ -33,8 +34,9 @@ def read_manifest(path: Path) -> Corpus:
         utterances.append(
             Utterance(
                 id=where,
-                speaker=row["speaker"],
-                session=row["session"] or (str(file) if is_segment else None),
+                speaker=" ".join(row["speaker"].split()),
+                session=" ".join(row["session"].split())
+                or (os.path.realpath(file) if is_segment else None),
                 split=parse_split(row["split"], where) if has_split else None,
                 sound=Clip(file, start, end, channel),
             )

@@ -1,24 +1,20 @@
 """The speaker benchmark, from a corpus to its report."""
 
-import tempfile
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
 
-from spkid.harness.machine import machine, versions
 from spkid.harness.output import check_folder, fresh_folder, write_folder
-from spkid.harness.runner import run_cells
 from spkid.harness.study import make_study
 from spkid.harness.worker import Worker
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from spkid.harness.plan import Plan
-    from spkid.report import Run
 
 FILES = ("report.html", "results.csv", "curves.csv", "reducers.csv", "study.toml", "run.json")
 
@@ -70,16 +66,17 @@ def bench(
     check_folder(Path(out or "results"), FILES if out else (), overwrite=overwrite)
     with Worker(study.jobs, study.timeout, preload="spkid.harness.speakers") as worker:
         # The numeric libraries are imported late, so that both processes load them at once.
+        from spkid.harness.execute import execute
         from spkid.harness.plan import make_plan
+        from spkid.harness.plugins import resolve_apart
+        from spkid.report import speaker_report
 
-        plan = make_plan(study)
+        plan = make_plan(study, partial(resolve_apart, worker))
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
         with Progress(
             *columns, console=Console(stderr=True), disable=not progress, refresh_per_second=2
         ) as bars:
-            run = _run(plan, worker, bars)
-
-    from spkid.report import speaker_report
+            run = execute(plan, worker, bars)
 
     files = run.files() | {"study.toml": run.study, "report.html": speaker_report(run)}
     folder = Path(out) if out else fresh_folder(Path("results"), plan.corpus.name)
@@ -87,33 +84,3 @@ def bench(
         folder = fresh_folder(folder.parent, folder.name)  # another run got there meanwhile
     write_folder(folder, files)
     return Benchmark(folder, run.tables["results"], run.tables["curves"], run.facts)
-
-
-def _run(plan: "Plan", worker: Worker, bars: Progress) -> "Run":
-    import numpy as np
-
-    from spkid.harness.extraction import extract
-    from spkid.harness.speakers import COLUMNS, SpeakerCell
-    from spkid.report import Run
-
-    study, hardware = plan.study, machine()
-    with tempfile.TemporaryDirectory(prefix="spkid-", ignore_cleanup_errors=True) as scratch:
-        labels = Path(scratch, "labels.npy")
-        np.save(labels, plan.split.labels)
-        features = list(dict.fromkeys(system.front_end.features for system in plan.systems))
-        extracted = extract(plan.corpus, features, Path(scratch), worker, bars)
-        cells = [
-            SpeakerCell(
-                system,
-                subset,
-                extracted[system.front_end.features],
-                labels,
-                study.seed,
-                study.repeats,
-            )
-            for subset in plan.subsets
-            for system in plan.systems
-        ]
-        rows = run_cells(cells, worker, bars, {"split": plan.split.kind, "machine": hardware})
-    facts = plan.facts() | {"machine": hardware, "versions": versions()}
-    return Run.from_rows(rows, COLUMNS, facts, study.to_toml())

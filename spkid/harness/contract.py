@@ -9,14 +9,11 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus import SyntheticUtterance
 from spkid.errors import SpkidError
-from spkid.harness import spec
-from spkid.harness.optimum import certify
-from spkid.harness.plugins import Kind, Plugin, forget_files, kind_of, resolve
+from spkid.harness.optimum import LOOSE_GAP, certify
+from spkid.harness.plugins import Kind, Plugin, resolve_apart
 from spkid.harness.system import decide, shaped_for
 from spkid.harness.worker import CallFailed, Worker
 from spkid.svm import Solver, constant_objective, objective
-
-GAP = 0.05  # the most that a solver may leave on an easy problem
 
 
 class Outcome(NamedTuple):
@@ -32,10 +29,8 @@ class Skip(NamedTuple):
 
 def check_plugin(text: str, timeout: float = 120.0) -> Iterator[Outcome]:
     """Run a plugin's checks in another process, so that a crash or a hang fails only one."""
-    forget_files()
-    plugins = resolve(kind_of(spec.parse(text)[0]), text)
     with Worker(None, timeout, preload=__name__) as worker:
-        for plugin in plugins:
+        for plugin in resolve_apart(worker, None, text):
             for name in CHECKS[plugin.kind]:
                 try:
                     found = worker.call(_run, plugin, name)
@@ -51,6 +46,8 @@ def _run(plugin: Plugin, name: str) -> str | Skip | None:
     estimator = plugin.build()
     if isinstance(estimator, Solver) and (reason := estimator.unavailable()):
         return Skip(reason)
+    if plugin.name == "embeddings":
+        return Skip("it reads no audio")
     with warnings.catch_warnings(action="ignore"):
         return CHECKS[plugin.kind][name](plugin)
 
@@ -142,8 +139,9 @@ def _converges(plugin: Plugin) -> str | Skip:
     )
     gap = np.mean(reached / best - 1)
     _require(
-        gap <= GAP and (reached - best).sum() <= 0.1 * (constant_objective(problem) - best).sum(),
-        f"it ends {gap:.1e} above the {solver.loss} objective's optimum; {GAP:g} is allowed",
+        gap <= LOOSE_GAP
+        and (reached - best).sum() <= 0.1 * (constant_objective(problem) - best).sum(),
+        f"it ends {gap:.1e} above the {solver.loss} objective's optimum; {LOOSE_GAP:g} is allowed",
     )
     return f"gap {gap:.1e}"
 

@@ -12,6 +12,7 @@ from spkid.svm import Problem, Progress
 
 TOL = 2e-6  # about the least gap that float32 vectors allow
 MAX_ITER = 2000
+LOOSE_GAP = 0.05  # what any solver should reach
 
 
 class Optimum(NamedTuple):

@@ -15,8 +15,12 @@ def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> No
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
         raise SpkidError(f"cannot write to {folder}: {nearest} is not a folder")
-    if not os.access(nearest, os.W_OK | os.X_OK):
-        raise SpkidError(f"cannot write to {folder}: no permission for {nearest}")
+    try:  # no permission, or a name that the file system refuses
+        with tempfile.TemporaryDirectory(prefix=".spkid-", dir=nearest) as trial:
+            for part in {*folder.absolute().parts[1:]} - {".."}:
+                Path(trial, part).mkdir(exist_ok=True)
+    except OSError as error:
+        raise SpkidError(f"cannot write to {folder}: {error.strerror}") from error
     taken = [name for name in names if os.path.lexists(folder / name)]
     if taken and not overwrite:
         raise SpkidError(
@@ -29,7 +33,7 @@ def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> No
 
 def fresh_folder(parent: Path, name: str) -> Path:
     """`parent/name`, or the first of `name-2`, `name-3`, … that does not exist."""
-    stem = re.sub(r"[^\w.-]+", "-", name).strip(".-") or "study"
+    stem = re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "study"
     paths = (parent / (stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
     return next(path for path in paths if not os.path.lexists(path))
 

@@ -1,15 +1,16 @@
 """Turn a study's settings into a checked plan, before any audio is decoded."""
 
 import inspect
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from spkid.corpus import Corpus, join_split, load_corpus, synthetic_voices
-from spkid.errors import SpkidError, unknown
+from spkid.errors import SpkidError, first_few, unknown
 from spkid.harness import spec
-from spkid.harness.plugins import forget_files
+from spkid.harness.plugins import Kind, Plugin
 from spkid.harness.protocol import Split, split_corpus
 from spkid.harness.study import Study, is_synthetic
 from spkid.harness.subsets import Subset, choose_sizes, make_subsets
@@ -28,7 +29,12 @@ class Plan:
     corpus: Corpus
     split: Split
     systems: list[System]
-    subsets: list[Subset]
+
+    @property
+    def subsets(self) -> list[Subset]:
+        study = self.study
+        sizes = study.populations or [], study.samples or []
+        return make_subsets(self.split, *sizes, study.repeats, study.seed)
 
     def facts(self) -> dict[str, Any]:
         """What a reader must know of the corpus and the protocol."""
@@ -51,21 +57,24 @@ class Plan:
             "synthetic": corpus.synthetic,
             "speakers": speakers,
             "tested_speakers": len(np.unique(split.labels[split.is_test])),
-            "enrolled": len(split.labels) - tests,
+            "enrolled": int(split.is_train.sum()),
             "tests": tests,
             "split": split.description,
             "warnings": warnings,
         }
 
 
-def make_plan(study: Study) -> Plan:
-    forget_files()
+def make_plan(study: Study, resolve: Callable[[Kind, str], list[Plugin]]) -> Plan:
     source, corpus = _open(study.corpus)
     if study.test is not None:
         corpus = join_split(corpus, _open(study.test)[1], corpus.name)
     features, reducers, solvers = AUDIO_GRID if corpus.embeddings is None else EMBEDDINGS_GRID
     systems = grid(
-        study.features or features, study.reducers or reducers, study.solvers or solvers, study.norm
+        study.features or features,
+        study.reducers or reducers,
+        study.solvers or solvers,
+        study.norm,
+        resolve,
     )
     for system in systems:
         name = system.front_end.features.name
@@ -75,6 +84,12 @@ def make_plan(study: Study) -> Plan:
                 f"{corpus.name} holds {holds}, so it cannot give the features '{name}'"
             )
     split = split_corpus(corpus, study.seed)
+    for system in systems:
+        weights = system.solver.params.get("class_weight")
+        if isinstance(weights, dict) and (
+            strangers := set(map(str, weights)) - set(split.speakers)
+        ):
+            raise SpkidError(f"{system.solver.label}: no speaker is named {first_few(strangers)}")
     populations, samples = choose_sizes(split, study.populations, study.samples)
     chains = ("+".join(link.spec for link in system.front_end.reducers) for system in systems)
     resolved = {
@@ -85,8 +100,7 @@ def make_plan(study: Study) -> Plan:
         "populations": populations,
         "samples": samples,
     }
-    subsets = make_subsets(split, populations, samples, study.repeats, study.seed)
-    return Plan(study.model_copy(update=resolved), corpus, split, systems, subsets)
+    return Plan(study.model_copy(update=resolved), corpus, split, systems)
 
 
 def _open(source: str) -> tuple[str, Corpus]:

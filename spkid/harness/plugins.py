@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from spkid.compute import derive_seed
 from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
+from spkid.harness.worker import CallFailed, Worker
 
 Kind: TypeAlias = Literal["feature", "reducer", "solver"]
 # A plugin must have one method from each group.
@@ -37,10 +38,13 @@ class Plugin:
     def label(self) -> str:
         return f"{self.name}[{self.changed}]" if self.changed else self.name
 
+    @property
+    def params(self) -> dict[str, Any]:
+        return spec.parse(self.spec)[1][0]
+
     def build(self, seed: int = 0) -> Any:
         """A new estimator. Unless it has been given a `random_state`, it gets the seed."""
-        name, (params,) = spec.parse(self.spec)
-        estimator = load_class(self.kind, name)(**params)
+        estimator = load_class(self.kind, spec.parse(self.spec)[0])(**self.params)
         if getattr(estimator, "random_state", 0) is None:
             estimator.random_state = seed
         return estimator
@@ -115,12 +119,6 @@ def kind_of(name: str) -> Kind:
     )
 
 
-def forget_files() -> None:
-    """Make the next use of a plugin file read it again: its author may have edited it."""
-    load_class.cache_clear()
-    _run_file.cache_clear()
-
-
 def anchor(text: str, folder: Path) -> str:
     """Make the path in a `file.py:Class[...]` absolute, taking it from `folder`."""
     file, marker, rest = text.partition(".py:")
@@ -160,6 +158,19 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
         shown = Path(name).name if ".py:" in name else name
         plugins.append(Plugin(kind, shown, spec.write_params(changed), spec.write(name, resolved)))
     return plugins
+
+
+def resolve_apart(worker: Worker, kind: Kind | None, text: str) -> list[Plugin]:
+    """`resolve` in the worker, so that no plugin's code runs here. No kind means any."""
+    try:
+        return worker.call(_resolve_any, kind, text)
+    except CallFailed as failure:
+        named = Path(spec.parse(text)[0]).name in str(failure)
+        raise SpkidError(str(failure) if named else f"{text}: {failure}") from failure
+
+
+def _resolve_any(kind: Kind | None, text: str) -> list[Plugin]:
+    return resolve(kind or kind_of(spec.parse(text)[0]), text)
 
 
 def _same(given: Any, default: Any) -> bool:

@@ -19,6 +19,7 @@ class Split:
     kind: str  #: "given", "sessions" or "random"
     speakers: list[str]  #: sorted
     labels: Array  #: each utterance's index in `speakers`
+    is_train: Array
     is_test: Array
     description: str
     warnings: list[str]
@@ -67,7 +68,7 @@ def split_corpus(corpus: Corpus, seed: int) -> Split:
             "No speaker has two recording sessions, so this is the paper's random 80/20 split. "
             "It flatters: a system can recognise the room and the microphone instead of the voice."
         ]
-    return Split(kind, speakers, labels, is_test, description, warnings)
+    return Split(kind, speakers, labels, ~is_test, is_test, description, warnings)
 
 
 def _held_sessions(sessions: list[str | None], random: np.random.Generator) -> set[str]:

@@ -13,8 +13,9 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from spkid.compute import Array, derive_seed, thread_count
+from spkid.errors import SpkidError
 from spkid.harness.extraction import Extracted
-from spkid.harness.optimum import Optimum, certify
+from spkid.harness.optimum import LOOSE_GAP, Optimum, certify
 from spkid.harness.runner import Row, Tables
 from spkid.harness.subsets import Subset
 from spkid.harness.system import FrontEnd, System
@@ -73,7 +74,9 @@ class SpeakerCell:
                     curves.append(_convergence(point, data, 0) | measured)
             if not is_main:
                 measured = self._measure(point.model, data)
-        gap = curves[-1].get("gap") if curves else None
+            gap = curves[-1].get("gap") if curves else None
+            if gap is not None and not caught:
+                _warn_if_short(point.model, gap, curves[-1]["gap_floor"])
         result = measured | {
             "status": _status(point.model, caught),
             "train_seconds": point.seconds,
@@ -95,11 +98,14 @@ class SpeakerCell:
         system, is_main = self.system, self.subset.experiment == "main"
         names = (*system.front_end.labels, system.solver.label)
         seed = derive_seed(self.seed, *names, *self.subset.identity, run)
-        return train(system.solver, data.train, data.speakers, seed, curve=is_main)
+        return train(system.solver, data.train, data.speakers, data.names, seed, curve=is_main)
 
     def _measure(self, model: Any, data: "Vectors") -> Row:
         def score(rows: slice) -> Array:
-            return self.system.score(model, data.test[rows])
+            scores = self.system.score(model, data.test[rows])
+            if scores.shape != (expected := (len(data.test[rows]), len(data.names))):
+                raise SpkidError(f"the solver gave scores of shape {scores.shape}, not {expected}")
+            return scores
 
         return closed_set(score, data.truth, self.subset.population)._asdict()
 
@@ -110,6 +116,7 @@ class Vectors:
 
     train: Array
     speakers: Array
+    names: Array
     test: Array
     truth: Array
     seconds: float
@@ -122,7 +129,8 @@ class Vectors:
 def _prepare(
     front_end: FrontEnd, subset: Subset, features: Extracted, labels: Path, seed: int
 ) -> Vectors:
-    extracted, speakers = features.load(), np.load(labels)
+    with np.load(labels) as archive:
+        extracted, speakers, names = features.load(), archive["labels"], archive["names"]
     gallery, y = np.unique(speakers[subset.train], return_inverse=True)
     X = extracted[subset.train]
     with _collect_warnings() as caught:
@@ -149,7 +157,16 @@ def _prepare(
                 row |= adequacy(fitted.stages[0].transform(X))._asdict()
         diagnostics.append(row)
     truth = np.searchsorted(gallery, speakers[subset.test])
-    return Vectors(vectors, y, tests, truth, seconds, [str(w.message) for w in caught], diagnostics)
+    return Vectors(
+        vectors,
+        y,
+        names[gallery],
+        tests,
+        truth,
+        seconds,
+        [str(w.message) for w in caught],
+        diagnostics,
+    )
 
 
 def _convergence(point: Point, data: Vectors, run: int) -> Row:
@@ -161,7 +178,10 @@ def _convergence(point: Point, data: Vectors, run: int) -> Row:
     values = objective(problem, point.model.coef_, point.model.intercept_)
     name = f"{problem.loss.replace('_', ' ')}, {problem.penalty}, C = {point.model.C:g}"
     if point.model.class_weight is not None:
-        name += f", weights {point.model.class_weight}"
+        weights = point.model.class_weight
+        if isinstance(weights, dict):
+            weights = {str(data.names[k]): value for k, value in weights.items() if value != 1}
+        name += f", weights {weights}"
     row |= {"problem": name, "objective": values.mean(), "lower_bound": point.lower_bound}
     if problem.penalty == "l2":
         key = (problem.loss, problem.own_cost.tobytes(), problem.rest_cost.tobytes())
@@ -174,6 +194,13 @@ def _convergence(point: Point, data: Vectors, run: int) -> Row:
             "gap_floor": 100 * error,
         }
     return row
+
+
+def _warn_if_short(solver: Solver, gap: float, floor: float) -> None:
+    """For solvers that cannot tell. A peer's `tol` is no gap, so it is held to a loose one."""
+    aim = solver.__dict__.get("tol", LOOSE_GAP) if solver.resumable else LOOSE_GAP
+    if gap > max(aim, floor):
+        warnings.warn(f"it ended at a gap of {gap:.2g}, above {aim:g}", ConvergenceWarning, 1)
 
 
 def _status(model: Any, caught: list[warnings.WarningMessage]) -> str:

@@ -48,7 +48,7 @@ def make_subsets(
     split: Split, populations: list[int], samples: list[int], repeats: int, seed: int
 ) -> list[Subset]:
     """The whole corpus first. Within a repeat, each smaller subset lies inside the next."""
-    train, test = np.flatnonzero(~split.is_test), np.flatnonzero(split.is_test)
+    train, test = np.flatnonzero(split.is_train), np.flatnonzero(split.is_test)
     speakers, most = len(split.speakers), _most_samples(split)
     subsets = [Subset("main", speakers, most, 0, train, test)]
     for repeat in range(repeats):
@@ -70,7 +70,7 @@ def make_subsets(
 
 
 def _most_samples(split: Split) -> int:
-    return int(np.bincount(split.labels[~split.is_test]).max())
+    return int(np.bincount(split.labels[split.is_train]).max())
 
 
 def _speaker_ranks(split: Split, seed: int) -> Array:

@@ -12,11 +12,13 @@ from sklearn.utils import get_tags
 from spkid.compute import Array, derive_seed
 from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
-from spkid.harness.plugins import Plugin, resolve
+from spkid.harness.plugins import Kind, Plugin
 
 
 def _t_norm(scores: Array) -> Array:
-    """Standardise each utterance's scores over the gallery."""
+    """Standardise each utterance's scores over the gallery. Of two it would leave only ±1."""
+    if scores.shape[1] == 2:
+        return scores
     deviation = scores.std(axis=1, keepdims=True)
     return np.asarray(
         (scores - scores.mean(axis=1, keepdims=True)) / np.where(deviation > 0, deviation, 1)
@@ -122,12 +124,18 @@ def decide(model: Any, vectors: Array) -> Array:
 
 
 def grid(
-    features: Sequence[str], reducers: Sequence[str], solvers: Sequence[str], norms: Sequence[str]
+    features: Sequence[str],
+    reducers: Sequence[str],
+    solvers: Sequence[str],
+    norms: Sequence[str],
+    resolve: Callable[[Kind, str], list[Plugin]],
 ) -> list[System]:
     """Every combination. Systems that share a front end are neighbours."""
     for norm in norms:
         if norm not in NORMS:
             raise SpkidError(unknown("norm", norm, NORMS))
+    if not all(spec.split(text, "+") for text in reducers):
+        raise SpkidError("a chain of reducers is empty; write none for no reducer")
     chains = [
         chain
         for text in reducers

@@ -28,10 +28,15 @@ class Point(NamedTuple):
     problem: Problem | None = None
 
 
-def train(plugin: Plugin, X: Array, y: Array, seed: int, *, curve: bool) -> Iterator[Point]:
-    """Points on the way to a trained model. The last is the result."""
+def train(
+    plugin: Plugin, X: Array, y: Array, names: Array, seed: int, *, curve: bool
+) -> Iterator[Point]:
+    """Points on the way to a trained model. The last is the result. y indexes `names`."""
     _compile(plugin)
     model = plugin.build(seed)
+    if isinstance(getattr(model, "class_weight", None), dict):
+        by_name = {str(name): weight for name, weight in model.class_weight.items()}
+        model.class_weight = {k: by_name.get(name, 1.0) for k, name in enumerate(names)}
     limit = getattr(model, "max_iter", None)
     yields_its_own = isinstance(model, Solver) and (model.resumable or model.max_seconds)
     if curve and not yields_its_own and isinstance(limit, int) and limit > 1:
@@ -66,6 +71,8 @@ def _compile(plugin: Plugin) -> None:
     y = np.arange(60) % 3
     X = (np.eye(8)[y] + np.random.default_rng(0).normal(0, 0.2, (60, 8))).astype(np.float32)
     model = plugin.build()
+    if isinstance(getattr(model, "class_weight", None), dict):
+        model.class_weight = None
     if isinstance(model, Solver):
         model.max_seconds = 5.0
     with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):

@@ -1,5 +1,7 @@
 """What reducers share: one pass over the data for its moments, and the projection."""
 
+from functools import reduce
+from operator import iadd
 from typing import Self
 
 import numpy as np
@@ -9,6 +11,7 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from spkid.compute import Array, blocks, parallel_map
+from spkid.errors import SpkidError
 
 ROWS = 2048  # utterances summed in their own precision, before the sums are added in float64
 
@@ -20,17 +23,18 @@ def moments(X: Array) -> tuple[Array, Array]:
 
     def sums(part: slice) -> tuple[Array, Array]:
         first, second = np.zeros(X.shape[1]), np.zeros((X.shape[1], X.shape[1]))
-        for block in blocks(part.stop - part.start, ROWS):
+        for block in blocks(part.stop - part.start, max(ROWS, X.shape[1])):
             rows = X[part][block] - origin
             first += np.ones(len(rows), X.dtype) @ rows
             second += rows.T @ rows
         return first, second
 
-    firsts, seconds = zip(
-        *parallel_map(sums, blocks(len(X), max(ROWS, len(X) // 8 + 1))), strict=True
-    )
-    shift = np.sum(firsts, axis=0) / len(X)
-    return origin + shift, sum(seconds) / len(X) - np.outer(shift, shift)
+    count = 2 * min(4, max(1, len(X) // (2 * ROWS))) if X.size > 1 << 18 else 1
+    firsts, seconds = zip(*parallel_map(sums, blocks(len(X), -(-len(X) // count))), strict=True)
+    shift, covariance = np.sum(firsts, axis=0) / len(X), reduce(iadd, seconds)
+    covariance /= len(X)
+    covariance -= np.outer(shift, shift)
+    return origin + shift, covariance
 
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -53,6 +57,10 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
             reset=reset,
             ensure_min_samples=2 if reset else 1,
         )
+        if reset:
+            self.shape_in_ = values.shape[1:]
+        elif values.shape[1:] != self.shape_in_:
+            raise SpkidError(f"fitted on samples of shape {self.shape_in_}, not {values.shape[1:]}")
         return values
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:

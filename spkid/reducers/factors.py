@@ -78,7 +78,7 @@ class FactorModel(Reducer):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _solve(self, correlation: Array, factors: int, communalities: Array) -> Solution:
+    def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
         raise NotImplementedError
 
     def _fit(self, X: Array) -> None:
@@ -91,11 +91,12 @@ class FactorModel(Reducer):
                 f"{name} needs values that vary, but all {len(X)} samples are the same"
             )
         self.scale_ = np.where(varies, deviation, 1.0)
-        correlation = (covariance / np.outer(self.scale_, self.scale_))[np.ix_(varies, varies)]
+        correlation = covariance if varies.all() else covariance[np.ix_(varies, varies)]
+        correlation /= deviation[varies]
+        correlation /= deviation[varies, None]
         with serial_blas():
-            communalities = _first_communalities(correlation, len(X))
             self.n_components_ = self._count(correlation, len(X))
-            solution = self._solve(correlation, self.n_components_, communalities)
+            solution = self._solve(correlation, self.n_components_, len(X))
             loadings = self._rotate(solution.loadings)
 
         self.loadings_ = np.zeros((len(varies), self.n_components_))
@@ -109,7 +110,7 @@ class FactorModel(Reducer):
 
         self.n_iter_, self.heywood_ = solution.iterations, self.uniquenesses_ < HEYWOOD
         if not solution.converged:
-            message = f"{name} stopped unconverged at max_iter; raise max_iter or tol"
+            message = f"{name} did not converge; raise max_iter or tol"
             warnings.warn(message, ConvergenceWarning, 3)
         if self.heywood_.any():
             message = (
@@ -163,12 +164,16 @@ def _inverse_diagonal(correlation: Array, samples: int) -> Array | None:
     return np.asarray(scipy.linalg.lapack.dpotri(factor)[0].diagonal())
 
 
-def _first_communalities(correlation: Array, samples: int) -> Array:
+def first_communalities(correlation: Array, samples: int) -> Array:
     """Squared multiple correlations or, where those are undefined, the largest correlations."""
     inverse = _inverse_diagonal(correlation, samples)
-    if inverse is None:
-        return np.asarray(np.abs(correlation - np.eye(len(correlation))).max(axis=1))
-    return 1.0 - 1.0 / inverse
+    return largest_correlations(correlation) if inverse is None else 1.0 - 1.0 / inverse
+
+
+def largest_correlations(correlation: Array) -> Array:
+    sizes = np.abs(correlation)
+    np.fill_diagonal(sizes, 0.0)
+    return np.asarray(sizes.max(axis=1))
 
 
 def _sharp_drop(eigenvalues: Array) -> int:

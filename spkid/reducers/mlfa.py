@@ -5,7 +5,15 @@ import scipy.optimize
 
 from spkid.compute import Array
 from spkid.reducers.eigen import LeadingEigenpairs
-from spkid.reducers.factors import FLOOR, FactorModel, Solution
+from spkid.reducers.factors import (
+    FLOOR,
+    FactorModel,
+    Solution,
+    first_communalities,
+    largest_correlations,
+)
+
+WIDE = 1500  # variables, past which a better start costs more than it saves
 
 
 class MLFA(FactorModel):
@@ -16,7 +24,7 @@ class MLFA(FactorModel):
     attributes.
     """
 
-    def _solve(self, correlation: Array, factors: int, communalities: Array) -> Solution:
+    def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
         scaled, leading = correlation.copy(), LeadingEigenpairs(len(correlation), factors, self.tol)
 
         def axes(log_psi: Array) -> tuple[Array, Array]:
@@ -33,6 +41,10 @@ class MLFA(FactorModel):
             value = np.sum(log_psi + inverse) + np.sum(np.log(values) - values + 1.0)
             return value, 1.0 - inverse + np.square(vectors) @ (values - 1.0)
 
+        wide = len(correlation) > WIDE
+        communalities = (
+            largest_correlations(correlation) if wide else first_communalities(correlation, samples)
+        )
         start = (1.0 - 0.5 * factors / len(correlation)) * (1.0 - communalities)
         found = scipy.optimize.minimize(
             cost,
@@ -44,4 +56,7 @@ class MLFA(FactorModel):
         )
         values, vectors = axes(found.x)
         loadings = np.exp(0.5 * found.x)[:, None] * vectors * np.sqrt(values - 1.0)
-        return Solution(loadings, np.exp(found.x), max(1, found.nit), found.status != 1)
+        # A line search can also fail because rounding hides the last of the descent.
+        slope = found.x - np.clip(found.x - found.jac, np.log(FLOOR), 0.0)
+        converged = found.success or (found.status == 2 and np.abs(slope).max() <= 100 * self.tol)
+        return Solution(loadings, np.exp(found.x), max(1, found.nit), bool(converged))

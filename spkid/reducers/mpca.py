@@ -1,6 +1,7 @@
 """Multilinear principal component analysis."""
 
 import math
+import warnings
 from functools import reduce
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -8,6 +9,7 @@ from typing import Any, ClassVar
 import numpy as np
 import scipy.linalg
 import tensorly
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 from tensorly.tenalg import multi_mode_dot
 
@@ -95,6 +97,8 @@ class MPCA(Reducer):
             before, kept = kept, spectra[-1].sum()
             if kept - before <= self.tol * total:
                 break
+        else:
+            warnings.warn("MPCA stopped at max_iter; raise max_iter or tol", ConvergenceWarning, 4)
         count = self.n_components if isinstance(self.n_components, Integral) else None
         self.factors_, self.order_ = factors, _by_weight(spectra)[:count]
         self.n_components_ = len(self.order_)

@@ -4,7 +4,7 @@ import numpy as np
 
 from spkid.compute import Array
 from spkid.reducers.eigen import LeadingEigenpairs
-from spkid.reducers.factors import FLOOR, FactorModel, Solution
+from spkid.reducers.factors import FLOOR, FactorModel, Solution, first_communalities
 
 
 class PFA(FactorModel):
@@ -15,7 +15,7 @@ class PFA(FactorModel):
     attributes.
     """
 
-    def _solve(self, correlation: Array, factors: int, communalities: Array) -> Solution:
+    def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
         reduced, leading = (
             correlation.copy(),
             LeadingEigenpairs(len(correlation), factors, self.tol),
@@ -27,7 +27,7 @@ class PFA(FactorModel):
             loadings = vectors * np.sqrt(np.maximum(values, 0.0))
             return loadings, np.minimum(np.square(loadings).sum(axis=1), 1.0 - FLOOR)
 
-        history = [communalities]
+        history = [first_communalities(correlation, samples)]
         for iteration in range(1, self.max_iter + 1):  # noqa: B007
             loadings, communalities = refine(history[-1])
             if converged := bool(np.abs(communalities - history[-1]).max() <= self.tol):

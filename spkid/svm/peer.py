@@ -1,9 +1,12 @@
 """The base class for other libraries' solvers, which train one speaker at a time."""
 
 import math
+import os
+import time
 import warnings
 from collections.abc import Iterator
-from typing import ClassVar
+from dataclasses import replace
+from typing import Any, ClassVar
 
 import loky
 import numpy as np
@@ -13,6 +16,8 @@ from spkid.compute import Array, blocks, thread_count
 from spkid.svm.clock import Model
 from spkid.svm.problem import Problem
 from spkid.svm.solver import Solver
+
+_warm: dict[object, set[int]] = {}
 
 
 class Peer(Solver):
@@ -32,9 +37,7 @@ class Peer(Solver):
     def solve(self, problem: Problem) -> Iterator[Model]:
         groups = blocks(problem.n_speakers, math.ceil(problem.n_speakers / thread_count()))
         parts = [problem.of_speakers(group) for group in groups]
-        pool = loky.get_reusable_executor(
-            thread_count(), timeout=60, env={"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-        )
+        pool = _warm_pool(self, problem)
         limit = self.max_iter if self.max_seconds is None else 1
         while True:
             jobs = [pool.submit(_solve_group, self, part, limit) for part in parts]
@@ -46,6 +49,24 @@ class Peer(Solver):
             if limit == self.max_iter:
                 return
             limit = min(2 * limit, self.max_iter)
+
+
+def _warm_pool(peer: Peer, problem: Problem) -> Any:
+    """The processes. They never idle out, and each has run this peer before it is first timed."""
+    threads = thread_count()
+    serial = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    pool = loky.get_reusable_executor(threads, timeout=None, env=serial)
+    warm = _warm.setdefault((type(peer), pool.executor_id, threads), set())
+    toy = replace(problem.of_speakers(slice(0, 1)), X=problem.X[:2], labels=np.array([0, -1]))
+    while len(warm) < threads:
+        warm.update(pool.map(_rehearse, [peer] * threads, [toy] * threads))
+    return pool
+
+
+def _rehearse(peer: Peer, toy: Problem) -> int:
+    _solve_group(peer, toy, 1)
+    time.sleep(0.02)  # so that another process takes the next one
+    return os.getpid()
 
 
 def _solve_group(peer: Peer, problem: Problem, max_iter: int) -> tuple[Array, bool]:

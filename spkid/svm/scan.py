@@ -122,6 +122,9 @@ def refill(sets: Sets, speakers: Array, W: Array, found: Candidates, losses: Arr
 
     for s, k in enumerate(speakers):
         base, wanted = found.start[s], found.wanted[s]
+        if count[s] < wanted:  # scores that overflowed are never candidates
+            losses[k, 0] = np.nan
+            continue
         if wanted:
             keep_largest(score, row, base, base + count[s], wanted)
         for new in range(wanted):

@@ -7,6 +7,7 @@ import numpy as np
 import scipy.sparse
 
 from spkid.compute import Array, blocks, lean_kernel, parallel_map
+from spkid.errors import SpkidError
 from spkid.svm.objective import constant_objective, penalty
 from spkid.svm.problem import Problem
 from spkid.svm.rows import padded_zeros
@@ -183,6 +184,8 @@ class Screening:
             refill(sets, some, W[some], Candidates(start, wanted, score, row), losses)
 
         parallel_map(fill, speaker_blocks(len(speakers), sets.X.size))
+        if not np.isfinite(losses).all():
+            raise SpkidError("the solver's scores overflowed; scale X down, or lower C")
         sets.visits[speakers] += len(sets.X)
         return losses[speakers].T
 

@@ -21,6 +21,7 @@ from spkid.errors import SpkidError
 from spkid.svm.clock import Checkpoint, Model, line_up, timed
 from spkid.svm.problem import Problem, Progress
 
+LARGEST = 1e12  # solvers multiply sums of squares
 POSITIVE = Interval(Real, 0, None, closed="neither")
 COUNT = Interval(Integral, 1, None, closed="left")
 Class = TypeVar("Class", bound=type)
@@ -133,6 +134,8 @@ class Solver(ClassifierMixin, BaseEstimator):
         if reason := self.unavailable():
             raise SpkidError(reason)
         vectors, y = validate_data(self, X, y, dtype=np.float32, order="C")
+        if max(vectors.max(), -vectors.min()) > LARGEST:
+            raise SpkidError(f"X holds values beyond ±{LARGEST:g}, too large for float32; scale it")
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)
         if len(self.classes_) < 2:
@@ -160,7 +163,10 @@ class Solver(ClassifierMixin, BaseEstimator):
             self.n_iter_ = checkpoint.step
             yield checkpoint
         self.gap_ = problem.progress.gap
-        self.status_ = "converged" if problem.progress.converged else "max_iter"
+        # A solver that certifies nothing, and used every iteration, has not shown that it is done.
+        limit = self.__dict__.get("max_iter") if self.resumable and self.gap_ is None else None
+        spent = limit is not None and checkpoint.step >= limit
+        self.status_ = "converged" if problem.progress.converged and not spent else "max_iter"
         if checkpoint.out_of_time:
             self.status_ = "max_seconds"
         if self.status_ != "converged":

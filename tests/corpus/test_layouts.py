@@ -36,6 +36,29 @@ def test_folders_name_speakers_and_sessions(files, expected):
     assert who("corpus") == [(*pair, None) for pair in expected]
 
 
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        (["TEST/DR1/MDAB0/SA1.WAV", "TEST/DR1/MDAB0/SA1.WAV.wav"], "looks like TIMIT"),
+        (["no/0a7c2a8d_nohash_0.wav", "up/0a7c2a8d_nohash_0 (1).wav"], "like Speech Commands"),
+        (["train/a/1.wav", "val/a/1.wav"], "'train' looks like a subset"),
+        (["dev-clean/1/x.wav", "dev-other/2/x.wav"], "'dev-clean' looks like a subset"),
+        (["train/a/1.wav", "enroll/a/1.wav", "test/a/2.wav"], "both enroll and train"),
+    ],
+)
+def test_subsets_and_words_never_become_speakers(files, message):
+    touch(*(f"corpus/{name}" for name in files))
+    with pytest.raises(SpkidError, match=message):
+        load_corpus("corpus")
+
+
+def test_one_file_is_one_session_by_any_path():
+    touch("c/audio.wav", "c/train/manifest.csv", "c/test/manifest.csv")
+    for side in ("train", "test"):
+        Path("c", side, "manifest.csv").write_text("path,speaker,end\n../audio.wav,a,1\n")
+    assert len({session for _, session, _ in who("c")}) == 1
+
+
 def test_linked_folders_are_read_once():
     touch("corpus/a/1.wav", "elsewhere/1.wav")
     Path("corpus/b").symlink_to("../elsewhere")
@@ -82,6 +105,11 @@ def test_a_manifest_reads_the_same_however_it_was_saved(text, tmp_path):
     assert who(".") == [("007", "NA", "train"), ("7", "s", "test")]
     sounds = [u.sound for u in load_corpus("manifest.csv").utterances]
     assert sounds == [Clip(tmp_path / "José/1.wav", 0, 1.5), Clip(tmp_path / "b/2.wav", 0.25, 2)]
+
+
+def test_a_no_break_space_makes_no_second_speaker():
+    Path("list.csv").write_text("path,speaker\na,Ann Lee\nb,Ann\xa0Lee\n", "utf-8")
+    assert who("list.csv") == [("Ann Lee", None, None)] * 2
 
 
 @pytest.mark.parametrize(
@@ -146,7 +174,7 @@ def test_a_faulty_kaldi_directory_names_the_cause(change, message):
 
 
 def test_embeddings_keep_their_labels():
-    labels = {"speakers": [b"007", b"7"], "sessions": ["a", ""], "split": ["train", "test"]}
+    labels = {"speakers": [b"007", b"7"], "sessions": ["a", np.nan], "split": ["train", "test"]}
     np.savez("e.npz", embeddings=np.eye(2, dtype=np.float16), **labels)
     assert who("e.npz") == [("007", "a", "train"), ("7", None, "test")]
 
@@ -154,6 +182,8 @@ def test_embeddings_keep_their_labels():
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
+        ({"embeddings": np.eye(2), "speakers": [1, np.nan]}, "row 1: the speaker is missing"),
+        ({"embeddings": np.eye(2), "speakers": [b"a", b"\xe9"]}, "not UTF-8"),
         ({"x": np.eye(2)}, "no array is named 'embeddings'; it has x"),
         ({"embeddings": np.eye(2), "speakers": [1]}, r"'speakers' has shape \(1,\)"),
         ({"embeddings": [[1], [np.nan]], "speakers": [1, 2], "ids": ["a", "b"]}, "values in b"),

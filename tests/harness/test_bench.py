@@ -8,11 +8,14 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+import soundfile
 from llreval.quick_eval import tarnon_2_eer
 from sklearn.svm import LinearSVC
+from spkid.solvers import DualCD
 
 import spkid
 from spkid.harness.output import write_folder
+from spkid.svm import objective
 
 QUICK = {"populations": "all", "samples": "all", "repeats": 1, "progress": False}
 FIGURES = [
@@ -76,10 +79,10 @@ def test_the_figures_equal_those_worked_out_with_other_libraries(vectors):
 
 def test_other_test_speech_changes_nothing_that_was_fitted(recordings):
     recordings("train", each=6)
-    recordings("test", sessions=0)
+    recordings("test", sessions=0, seconds=0.7)
     first = spkid.bench("train", test="test", solvers="pegasos", **QUICK)
     shutil.rmtree("test")
-    recordings("test", ("cy", "ann"), sessions=0, each=5)
+    recordings("test", ("cy", "ann"), sessions=0, each=5, seconds=0.5)
     second = spkid.bench("train", test="test", solvers="pegasos", **QUICK)
     assert first.curves["objective"].tolist() == second.curves["objective"].tolist()
     assert first.results["accuracy"].tolist() != second.results["accuracy"].tolist()
@@ -104,6 +107,38 @@ def test_the_smallest_corpus_runs_every_feature(recordings):
     assert (run.results["status"] == "ok").all()
     assert "flatters" in run.report.read_text()
     assert "With 2 non-target trials" in run.report.read_text()
+
+
+def test_a_lossless_copy_across_a_given_split_is_named(recordings):
+    recordings("c/train")
+    recordings("c/test", seconds=0.7)
+    soundfile.write(
+        "c/test/bob/copy.flac", *soundfile.read("c/train/ann/day1/2.wav", dtype="int16")
+    )
+    for side in ("train", "test"):
+        soundfile.write(f"c/{side}/cy/silence.wav", np.zeros(8000), 8000)
+    with pytest.raises(spkid.SpkidError, match=r"1 test .*copy\.flac \(as .*day1/2\.wav\)"):
+        spkid.bench("c", **QUICK)
+    assert not Path("results").exists()
+
+
+def test_class_weights_follow_speakers_names_and_tnorm_spares_a_pair(vectors):
+    X, y = vectors(4, 40, spread=0.4)
+    np.savez("e.npz", embeddings=X, speakers=y + 1, split=["train", "test"] * 80)
+    grid = {"solvers": "dualcd[class_weight={1:5}]", "norm": "none,tnorm", "populations": 2}
+    run = spkid.bench("e.npz", **QUICK | grid)
+    train = X[::2] - X[::2].mean(axis=0)
+    train /= np.linalg.norm(train, axis=1, keepdims=True)
+    model = DualCD(class_weight={1: 5}, tol=1e-5)
+    problem = model.pose(train, y[::2] + 1)
+    best = objective(problem, model.fit(train, y[::2] + 1).coef_, model.intercept_).mean()
+    assert run.curves["optimum"][0] == pytest.approx(best, rel=1e-4)
+    assert run.results["eer"][2] == run.results["eer"][3]
+
+
+def test_a_folder_that_cannot_be_made_is_refused_before_any_work():
+    with pytest.raises(spkid.SpkidError, match=r"cannot write to .*too long"):
+        spkid.bench("missing", out="x" * 300)
 
 
 def test_an_earlier_run_is_replaced_only_when_asked(embeddings):

@@ -49,6 +49,10 @@ class Feature(spkid.Feature):
     def extract(self, samples, rate):
         return misbehave(self.how, samples[: 3 + (samples[0] > 0) * (self.how == "ragged")])
 
+class Dies(Solver):
+    def __init__(self):
+        misbehave("kill", 0)
+
 class Missing(Solver):
     def unavailable(self):
         return "install it first"
@@ -95,7 +99,9 @@ def test_a_faulty_plugin_fails_only_its_own_cells(recordings, cli, kind):
     assert "chatter" not in done.stdout
     assert "Traceback" not in done.stderr
     results = pd.read_csv("o/results.csv")
-    assert results["status"].tolist() == ["failed"] * 4 + ["ok"]
+    assert results["status"].tolist() == ["failed"] * 4 + [
+        "unconverged" if kind == "solver" else "ok"
+    ]
     for reason, note in zip(REASONS.values(), results["note"], strict=False):
         assert reason in note
         assert reason in Path("o/report.html").read_text().partition("<nav>")[0]
@@ -112,6 +118,19 @@ def test_a_hang_a_skip_and_a_time_budget_are_each_reported(embeddings):
         "no result within the timeout of 8 s",
         "install it first",
     ]
+
+
+def test_a_plugin_that_dies_as_it_is_built_is_named(embeddings):
+    with pytest.raises(spkid.SpkidError, match="Dies: its process died"):
+        spkid.bench(embeddings, solvers="faulty.py:Dies", **QUICK)
+
+
+def test_plugins_that_stop_short_or_misshape_their_scores_say_so(embeddings):
+    short = [f"{plugins.new('mine')}[max_iter=1]", "sklearn-sgd[max_iter=1]"]
+    pairs = "sklearn.svm:SVC[decision_function_shape=ovo]"
+    results = spkid.bench(embeddings, solvers=[*short, pairs], **QUICK).results
+    assert results["status"].tolist() == ["stopped at max_iter", "unconverged", "failed"]
+    assert "shape (32, 28), not (32, 8)" in results["note"][2]
 
 
 def test_a_run_in_which_every_cell_fails_still_reports(recordings):
@@ -171,7 +190,7 @@ def test_every_built_in_plugin_keeps_the_contract():
     ran = [
         _run(plugin, check)
         for kind, checks in CHECKS.items()
-        for name in installed(kind).keys() - {"embeddings"}
+        for name in installed(kind)
         for plugin in resolve(kind, name)
         for check in checks
     ]

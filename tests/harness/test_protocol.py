@@ -6,6 +6,7 @@ import pytest
 
 from spkid import SpkidError
 from spkid.corpus import Clip, Corpus, Utterance
+from spkid.harness.audit import audit
 from spkid.harness.protocol import split_corpus
 from spkid.harness.subsets import choose_sizes, make_subsets
 
@@ -104,3 +105,35 @@ def test_sizes_beyond_the_corpus_are_refused():
         choose_sizes(split, [31], None)
     with pytest.raises(SpkidError, match="no speaker enrols more than 20"):
         choose_sizes(split, None, [21])
+
+
+def audited(rows, fingerprints=None):
+    voices = corpus(rows)
+    return audit(voices, split_corpus(voices, 0), fingerprints or range(len(rows)))
+
+
+def test_copies_are_withdrawn_from_a_split_of_ours():
+    rows = [(speaker,) for speaker in "ab" for _ in range(10)]
+    split = audited(rows, [b"same"] * 10 + list(range(10)))
+    assert np.bincount(split.labels, split.is_test).tolist() == [0, 2]
+    assert split.is_train.sum() == 16
+    assert split.warnings[-1].startswith("2 test utterances repeat or overlap")
+
+
+@pytest.mark.parametrize(
+    ("clip", "leaks"),
+    [
+        (Clip(Path("x"), 1.5, 4, 0), True),
+        (Clip(Path("folder/../x"), 0, None), True),
+        (Clip(Path("x"), 1.995, 4, 0), False),
+        (Clip(Path("x"), 1, 2, 1), False),
+        (Clip(Path("y"), 1, 2, 0), False),
+    ],
+)
+def test_overlapping_segments_stop_a_given_split(clip, leaks):
+    rows = [("a", None, "train", Clip(Path("x"), 1, 2, 0)), ("b", None, "train")]
+    if leaks:
+        with pytest.raises(SpkidError, match=r"overlap enrolment speech: 2 \(as 0\)"):
+            audited([*rows, ("a", None, "test", clip)])
+    else:
+        assert audited([*rows, ("a", None, "test", clip)]).is_test.sum() == 1

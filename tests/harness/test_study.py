@@ -6,11 +6,12 @@ import pytest
 from spkid import SpkidError
 from spkid.harness import spec
 from spkid.harness.plan import make_plan
+from spkid.harness.plugins import resolve
 from spkid.harness.study import make_study
 
 
 def plan(source=None, **settings):
-    return make_plan(make_study(source, settings))
+    return make_plan(make_study(source, settings), resolve)
 
 
 def test_the_default_grid_is_the_papers_beside_mfcc():
@@ -73,6 +74,9 @@ def test_any_value_survives_the_notation(seed):
         ({"solvers": "sklearn.decomposition:PCA"}, "is no solver"),
         ({"solvers": ""}, "solvers cannot be"),
         ({"features": "embeddings"}, "holds audio"),
+        ({"reducers": "+"}, "chain of reducers is empty"),
+        ({"solvers": "liblinear[dual=false]"}, "only for loss=squared_hinge"),
+        ({"solvers": "cvm[class_weight={0:2}]"}, "no speaker is named 0"),
         ({"norm": "z"}, "unknown norm"),
         ({"solver": "cvm"}, "unknown setting 'solver' .did you mean 'solvers'"),
         ({"populations": "10,x"}, "populations cannot be 'x'"),

@@ -68,6 +68,17 @@ def test_bmrm_grows_its_bundle_on_a_hard_problem(vectors):
         BMRM(tol=0.01, max_iter=1500, max_planes=8, random_state=0).fit(12 * X, y)
 
 
+@pytest.mark.parametrize("solver", OURS[:5], ids=repr)
+def test_overflow_is_an_error_and_no_crash(vectors, solver):
+    X, y = vectors(10, 150)
+    with pytest.raises(spkid.SpkidError, match="too large"):
+        copy(solver).fit(X * 1e20, y)
+    screening = copy(solver).begin_screening(copy(solver).pose(X, y))
+    screening.sets.W[:] = np.nan
+    with pytest.raises(spkid.SpkidError, match="overflowed"):
+        screening.screen(np.arange(10))
+
+
 class Counting(spkid.Solver):
     """Yields as many times as the speaker has vectors, reusing its array."""
 

@@ -13,6 +13,7 @@ import spkid
 def run():
     data = speakers(tests=20_000)
     grid = {"reducers": "mpca,pfa,mlfa", "solvers": "pegasos,bmrm,fobos,cvm"}
+    grid |= {"populations": "all", "samples": "all"}
     header("study", "cells", "not ok", "s")
     with tempfile.TemporaryDirectory() as folder:
         train, test = Path(folder, "train.npz"), Path(folder, "test.npz")

@@ -114,8 +114,8 @@ class FactorModel(Reducer):
             warnings.warn(message, ConvergenceWarning, 3)
         if self.heywood_.any():
             message = (
-                f"{name} met a Heywood case: {self.heywood_.sum()} uniquenesses are about zero, "
-                f"and are held above {FLOOR:g}; fewer factors may avoid it"
+                f"{name} met a Heywood case: {self.heywood_.sum()} of {len(varies)} variables "
+                f"had almost no variance of their own; it is held above {FLOOR:g}"
             )
             warnings.warn(message, HeywoodWarning, 3)
 

@@ -2,6 +2,7 @@
 
 import math
 import warnings
+from collections.abc import Callable
 from functools import reduce
 from numbers import Integral, Real
 from typing import Any, ClassVar
@@ -13,9 +14,11 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval
 from tensorly.tenalg import multi_mode_dot
 
-from spkid.compute import Array, serial_blas
+from spkid.compute import Array, blocks, parallel_map, serial_blas
 from spkid.errors import SpkidError
 from spkid.reducers.base import Reducer, moments
+
+BLOCK = 1 << 16  # values
 
 
 class MPCA(Reducer):
@@ -61,7 +64,7 @@ class MPCA(Reducer):
         self,
         n_components: float | tuple[int, ...] = 0.97,
         *,
-        tol: float = 1e-8,
+        tol: float = 1e-6,
         max_iter: int = 100,
     ) -> None:
         self.n_components = n_components
@@ -91,8 +94,7 @@ class MPCA(Reducer):
         total, kept = max(spectra[0].sum(), np.finfo(float).tiny), 0.0
         for self.n_iter_ in range(1, self.max_iter + 1):  # noqa: B020
             for index, (mode, rank) in enumerate(zip(modes, ranks, strict=True)):
-                others = multi_mode_dot(tensors, factors, modes, skip=index, transpose=True)
-                values, basis = _scatter_eigenpairs(others, mode)
+                values, basis = _scatter_eigenpairs(tensors, mode, factors)
                 spectra[index], factors[index] = values[:rank], basis[:, :rank]
             before, kept = kept, spectra[-1].sum()
             if kept - before <= self.tol * total:
@@ -102,8 +104,15 @@ class MPCA(Reducer):
         count = self.n_components if isinstance(self.n_components, Integral) else None
         self.factors_, self.order_ = factors, _by_weight(spectra)[:count]
         self.n_components_ = len(self.order_)
-        core = multi_mode_dot(tensors, factors, modes, transpose=True).reshape(len(tensors), -1)
-        self.variance_kept_ = float(np.square(core[:, self.order_]).sum() / total)
+
+        def energies(part: Array) -> Array:
+            return np.asarray(
+                np.square(multi_mode_dot(part, factors, modes, transpose=True)).sum(axis=0)
+            )
+
+        self.variance_kept_ = float(
+            _sum_blocks(energies, tensors).ravel()[self.order_].sum() / total
+        )
 
     def _ranks(self, spectra: list[Array]) -> list[int]:
         wanted: Any = self.n_components
@@ -143,10 +152,27 @@ def _covariance_root(X: Array) -> tuple[Array, Array]:
     return mean, np.triu(upper)[: max(rank, 1), np.argsort(pivots)]
 
 
-def _scatter_eigenpairs(tensors: Array, mode: int) -> tuple[Array, Array]:
-    """In falling order, each vector signed so that its largest entry is positive."""
-    unfolded = tensorly.unfold(tensors, mode)
-    values, vectors = np.linalg.eigh(unfolded @ unfolded.T)
+def _sum_blocks(function: Callable[[Array], Array], tensors: Array) -> Array:
+    """Add up a function of blocks of the tensors that are small enough to stay in the cache."""
+    parts = blocks(len(tensors), BLOCK // tensors[0].size)
+    return np.asarray(sum(parallel_map(lambda part: function(tensors[part]), parts)))
+
+
+def _scatter_eigenpairs(
+    tensors: Array, mode: int, factors: list[Array] | None = None
+) -> tuple[Array, Array]:
+    """Of one mode, with the others projected if there are factors.
+
+    They are in falling order, each vector signed so that its largest entry is positive.
+    """
+
+    def scatter(part: Array) -> Array:
+        if factors is not None:
+            part = multi_mode_dot(part, factors, range(1, part.ndim), skip=mode - 1, transpose=True)
+        unfolded = tensorly.unfold(part, mode)
+        return np.asarray(unfolded @ unfolded.T)
+
+    values, vectors = np.linalg.eigh(_sum_blocks(scatter, tensors))
     vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
     return np.maximum(values[::-1], 0.0), vectors[:, ::-1]
 

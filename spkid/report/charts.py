@@ -68,15 +68,21 @@ class LineChart:
             .configure_axis(gridColor="#e8e8e8", titleFontWeight="normal", labelFlush=False)
             .configure_title(anchor="start", fontSize=12, frame="group")
             .configure_view(stroke=None)
-            .to_dict(validate=False)
+            .to_json(validate=False)
         )
 
     def panel(self, title: str, rows: pd.DataFrame, peers: pd.DataFrame) -> Chart:
         """A chart of `rows`, on axes wide enough for `peers` too, so that panels compare."""
         views, shown = {}, ["series"]
+        listed = {"values": list(rows["series"].unique())}  # the colours stay those of all series
+        template = json.loads(self._template)
+        for layer in template["layer"]:
+            for channel in layer["encoding"].values():
+                if "legend" in channel:
+                    channel["legend"] |= listed
         for x in self._x.titles:
             for y in self._y.titles:
-                band, *layers = self._template["layer"]
+                band, *layers = template["layer"]
                 limits = [f"{y}_low", f"{y}_high"] if f"{y}_low" in rows else []
                 encoding = {
                     "x": _position(self._x, x, peers[[x]]),
@@ -85,7 +91,7 @@ class LineChart:
                 if limits:
                     edges = {"y": encoding["y"] | {"field": limits[0]}, "y2": {"field": limits[1]}}
                     layers.insert(0, band | {"encoding": band["encoding"] | edges})
-                view = self._template | {"title": title, "encoding": encoding, "layer": layers}
+                view = template | {"title": title, "encoding": encoding, "layer": layers}
                 views[y if self._menu == "y" else x] = view
                 shown += [x, y, *limits]
         records = rows[list(dict.fromkeys(shown))].to_json(orient="records", double_precision=7)

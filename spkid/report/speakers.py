@@ -244,7 +244,8 @@ def _convergence(curves: pd.DataFrame, series: Sequence[str]) -> Section | None:
     text = (
         "Each objective has its own panel. P* is DualCD's certified lower bound, and no gap is "
         "drawn below 100 times that certificate's own. Lines are the median over seeds, and bands "
-        "their range. A pass is one look at every vector for every speaker."
+        "their range. A pass is one look at every vector for every speaker. A plateau is a solver "
+        "at work on its working sets, before a screening brings the vectors that they lack."
     )
     menu = Control("Against", titles, "seconds")
     return Section("convergence", "Convergence", text, _figures(chart, rows, {}), menu)
@@ -286,7 +287,10 @@ def _notes(results: pd.DataFrame) -> Section | None:
     ]
     table = Table("", columns, rows.reset_index().to_dict("records"), filterable=True)
     return Section(
-        "notes", "Failures and warnings", "results.csv has each cell's own.", tables=[table]
+        "notes",
+        "Failures and warnings",
+        "By system. results.csv has the note of each cell.",
+        tables=[table],
     )
 
 
@@ -295,6 +299,6 @@ def _settings(run: Run) -> Section:
     threads = run.tables["results"]["threads"].max()
     text = (
         f"Measured on {run.facts['machine']}{'' if pd.isna(threads) else f', {threads} threads'}; "
-        f"{versions}. `spkid bench study.toml` runs it again."
+        f"{versions}. To run it again: spkid bench study.toml"
     )
     return Section("settings", "Settings", text, code=run.study)

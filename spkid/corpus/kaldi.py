@@ -35,7 +35,7 @@ def read_kaldi(folder: Path) -> Corpus:
     if lacking := speakers.keys() - sounds.keys():
         raise SpkidError(f"{listing}: no audio for {first_few(sorted(lacking))}")
     utterances = [
-        Utterance(f"{folder}: {name}", speakers[name][1][0], session, sound=clip)
+        Utterance(f"{folder}: {name}", speakers[name][1][0], session, sound=clip, name=name)
         for name, (clip, session) in sounds.items()
     ]
     return Corpus(folder.absolute().name, "Kaldi data directory", utterances)

@@ -19,11 +19,12 @@ class Sound(Protocol):
 class Utterance:
     """One sample of one speaker. `sound` is None in a corpus of embeddings."""
 
-    id: str
+    id: str  #: where it is listed, for messages
     speaker: str
     session: str | None = None
     split: Split | None = None
     sound: Sound | None = None
+    name: str | None = None  #: what a trial list calls it, if that is not its path
 
 
 @dataclass(frozen=True)

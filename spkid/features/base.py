@@ -63,7 +63,9 @@ class Feature(TransformerMixin, BaseEstimator):
 
 
 class Embeddings(Feature):
-    """A corpus's ready embeddings. Only centred, so that they keep their geometry."""
+    """A corpus's ready embeddings, as they are."""
 
-    def spread(self, X: Array, y: Array | None) -> Array:
-        return np.ones(X.shape[1:])
+    def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        shape = validate_data(self, X, dtype=[np.float64, np.float32], allow_nd=True).shape[1:]
+        self.mean_, self.scale_ = np.zeros(shape), np.ones(shape)
+        return self

@@ -1,134 +1,177 @@
-"""Stream a corpus's audio through the features' stateless stage, into memory-mapped files."""
+"""Bring utterances' surveys and features, from the cache or the audio, into files that cells map."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
-from rich.progress import Progress
 
-from spkid.compute import Array, blocks, parallel_map
-from spkid.corpus import Corpus, Utterance
+from spkid.compute import Array, blocks
+from spkid.corpus import Utterance
+from spkid.corpus.survey import Survey, survey_vector
 from spkid.errors import SpkidError
-from spkid.harness.audit import fingerprint
+from spkid.harness.code import array_digest, digest, own_digest
+from spkid.harness.content import sound_keys
+from spkid.harness.decoding import UNEVEN, Chunk, decode
 from spkid.harness.plugins import Plugin
-from spkid.harness.worker import CallFailed, Worker, describe
+from spkid.harness.workshop import Workshop
 
-CHUNK = 128  # utterances a call
-LISTED = 20  # unreadable files named in the error
-_UNEVEN = "extract must give the same shape for every utterance"
+CHUNK = 128  # utterances a job
+LISTED = 20  # unreadable files named in an error
+COPIES = 5  # of a feature's arrays that a cell holds at its peak
 
 
-@dataclass(frozen=True)
-class Extracted:
-    """One feature's arrays for a whole corpus, or why there are none."""
+@dataclass
+class Store:
+    """One feature's float32 arrays, a row an utterance, or why there are none."""
 
     path: Path
+    rows: int
+    shape: tuple[int, ...] | None = None
     failure: str | None = None
 
+    def write(self, row: int, values: Array) -> None:
+        """Not through a memory map, where a full disk would kill the process."""
+        with self.path.open("r+b") as file:
+            file.seek(row * 4 * int(np.prod(self.shape or 0)))
+            file.write(np.ascontiguousarray(values, np.float32).data)
+
     def load(self) -> Array:
-        if self.failure is not None:
+        if self.failure is not None or self.shape is None:
             raise SpkidError(self.failure)
-        return np.asarray(np.load(self.path, mmap_mode="r"))
+        return np.asarray(np.memmap(self.path, np.float32, "r", shape=(self.rows, *self.shape)))
+
+
+@dataclass
+class Extraction:
+    """By row. An unreadable utterance has a reason in the place of its survey."""
+
+    folder: Path
+    surveys: list[Survey | str]
+    keys: list[str | None]  #: of the content
+    stores: dict[Plugin, Store] = field(default_factory=dict)
+
+    @property
+    def unreadable(self) -> list[str]:
+        """Each reason once, so that a broken recording is not named for each of its segments."""
+        return list(dict.fromkeys(found for found in self.surveys if isinstance(found, str)))
+
+    def require_readable(self) -> None:
+        if not (reasons := self.unreadable):
+            return
+        lines = reasons[:LISTED]
+        if len(reasons) > LISTED:
+            lines.append(f"and {len(reasons) - LISTED:,} more, which spkid inspect lists")
+        heading = [f"{len(reasons):,} files or segments cannot be read:"] * (len(reasons) > 1)
+        raise SpkidError("\n  ".join([*heading, *lines, "--skip-unreadable leaves such files out"]))
 
 
 def extract(
-    corpus: Corpus, features: Sequence[Plugin], folder: Path, worker: Worker, progress: Progress
-) -> tuple[dict[Plugin, Extracted], list[bytes | None]]:
-    """Decode each utterance once, for all features and for its fingerprint.
-
-    Unreadable audio is an error that lists the files. A feature that fails costs only itself.
-    """
-    if corpus.embeddings is not None:
-        np.save(folder / "embeddings.npy", corpus.embeddings)
-        stored = dict.fromkeys(features, Extracted(folder / "embeddings.npy"))
-        return stored, [fingerprint(row) for row in corpus.embeddings]
-    paths = {plugin: folder / f"features-{index}.npy" for index, plugin in enumerate(features)}
-    stores: dict[Plugin, Array] = {}
-    failures: dict[Plugin, str] = {}
-    unreadable: dict[str, None] = {}
-    fingerprints = []
-    total = len(corpus.utterances)
-    bar = progress.add_task("Extracting features", total=total)
-    for rows in blocks(total, CHUNK):
-        # Once the run is lost, the rest is only decoded, to name every unreadable file at once.
-        wanted = [plugin for plugin in features if plugin not in failures and not unreadable]
-        chunk = _call(worker, corpus.utterances[rows], wanted)
-        unreadable |= dict.fromkeys(chunk.unreadable)
-        fingerprints += chunk.fingerprints
-        for plugin, values in chunk.arrays.items() if not unreadable else ():
-            if not isinstance(values, str) and plugin not in stores:
-                shape = (total, *values.shape[1:])
-                stores[plugin] = np.lib.format.open_memmap(paths[plugin], "w+", np.float32, shape)
-            if isinstance(values, str):
-                failures[plugin] = f"{plugin.label}: {values}"
-            elif values.shape[1:] != stores[plugin].shape[1:]:
-                failures[plugin] = f"{plugin.label}: {_UNEVEN}"
-            else:
-                stores[plugin][rows] = values
-        progress.advance(bar, rows.stop - rows.start)
-    if unreadable:
-        lines = list(unreadable)[:LISTED]
-        if len(unreadable) > LISTED:
-            lines.append(f"and {len(unreadable) - LISTED:,} more")
-        heading = [f"{len(unreadable):,} files or segments cannot be read:"] * (len(lines) > 1)
-        raise SpkidError("\n  ".join(heading + lines))
-    return {
-        plugin: Extracted(paths[plugin], failures.get(plugin)) for plugin in features
-    }, fingerprints
+    utterances: Sequence[Utterance],
+    embeddings: Array | None,
+    features: Sequence[Plugin],
+    shop: Workshop,
+    title: str = "Extracting features",
+) -> Extraction:
+    """A feature that fails costs only itself."""
+    with shop.cache.writing():
+        folder = Path(tempfile.mkdtemp(dir=shop.scratch))
+    done = Extraction(folder, [""] * len(utterances), [])
+    done.stores = {p: Store(folder / f"{n}.f32", len(utterances)) for n, p in enumerate(features)}
+    if embeddings is None:
+        _Extractor(utterances, done, shop).run(title)
+        return done
+    done.surveys = [survey_vector(row) for row in embeddings]
+    done.keys = [array_digest(embeddings)] * len(embeddings)
+    for plugin, store in done.stores.items():
+        _begin(plugin, store, embeddings.shape[1:], shop)
+        with shop.cache.writing():
+            store.write(0, embeddings)
+    return done
 
 
-class _Chunk(NamedTuple):
-    unreadable: list[str]
-    fingerprints: list[bytes | None]
-    arrays: dict[Plugin, Array | str]  #: each feature's stacked arrays, or why it failed
+def _begin(plugin: Plugin, store: Store, shape: tuple[int, ...], shop: Workshop) -> None:
+    each = 4 * int(np.prod(shape))
+    if COPIES * each * store.rows > shop.launcher.memory:
+        raise SpkidError(
+            f"{plugin.label} has {each // 4:,} values for each of {store.rows:,} utterances, so a "
+            f"cell needs {COPIES * each * store.rows / 1e9:,.1f} GB of memory; this machine's "
+            f"{shop.launcher.memory / 1e9:,.1f} GB fit {shop.launcher.memory // (COPIES * each):,.0f} "
+            "utterances"
+        )
+    store.shape = shape
+    with shop.cache.writing(), store.path.open("wb") as file:
+        file.truncate(each * store.rows)
 
 
-def _call(worker: Worker, utterances: list[Utterance], features: list[Plugin]) -> _Chunk:
-    """If the process dies or hangs, find out whether the audio or one feature did it."""
-    try:
-        return worker.call(_extract_chunk, utterances, features)
-    except CallFailed as failure:
-        if not features:
-            return _Chunk([f"one of {utterances[0].id} to {utterances[-1].id}: {failure}"], [], {})
-    chunk = _call(worker, utterances, [])
-    for plugin in features if not chunk.unreadable else ():
-        try:
-            chunk.arrays.update(worker.call(_extract_chunk, utterances, [plugin]).arrays)
-        except CallFailed as failure:
-            chunk.arrays[plugin] = str(failure)
-    return chunk
+class _Extractor:
+    def __init__(self, utterances: Sequence[Utterance], done: Extraction, shop: Workshop) -> None:
+        self._utterances, self._done, self._shop = utterances, done, shop
+        self._kinds = {plugin: digest(plugin.spec, plugin.code) for plugin in done.stores}
+
+    def run(self, title: str) -> None:
+        done, shop = self._done, self._shop
+        self._bar = shop.progress.add_task(title, total=len(self._utterances))
+        done.keys = sound_keys([u.sound for u in self._utterances if u.sound], shop.cache)
+        for chunk, decoded in shop.launcher.map(decode, self._chunks()):
+            entries = {}
+            for row, (found, arrays) in zip(chunk.rows, decoded, strict=True):
+                done.surveys[row] = found
+                if isinstance(found, Survey):
+                    entries[self._key(row, None)] = found.to_bytes()
+                for plugin, values in arrays.items():
+                    self._keep(plugin, row, values)
+                    if not isinstance(values, str):
+                        entries[self._key(row, plugin)] = _to_bytes(values)
+            entries.pop("", None)
+            shop.cache.put(entries)
+            shop.progress.advance(self._bar, len(chunk.rows))
+
+    def _key(self, row: int, plugin: Plugin | None) -> str:
+        """Of a feature's array, or of the survey. Empty if the sound cannot be cached."""
+        sound = self._done.keys[row]
+        return sound + (self._kinds[plugin] if plugin else own_digest()) if sound else ""
+
+    def _chunks(self) -> Iterator[Chunk]:
+        """What the cache lacks. The first utterance goes alone, to learn the features' sizes."""
+        parts = blocks(len(self._utterances) - 1, CHUNK)
+        for rows in [range(1), *(range(part.start + 1, part.stop + 1) for part in parts)]:
+            wanted = [plugin for plugin, store in self._done.stores.items() if not store.failure]
+            kinds = [None, *wanted]
+            known = self._shop.cache.get({self._key(row, kind) for row in rows for kind in kinds})
+            lacking: dict[int, None] = {}
+            needed: dict[Plugin | None, None] = {}
+            for row in rows:
+                for kind in kinds:
+                    if (entry := known.get(self._key(row, kind))) is None:
+                        lacking[row] = needed[kind] = None
+                    elif kind is None:
+                        self._done.surveys[row] = Survey.from_bytes(entry)
+                    else:
+                        self._keep(kind, row, _from_bytes(entry))
+            self._shop.progress.advance(self._bar, len(rows) - len(lacking))
+            if lacking:
+                utterances = [self._utterances[row] for row in lacking]
+                yield Chunk(list(lacking), utterances, [kind for kind in needed if kind])
+
+    def _keep(self, plugin: Plugin, row: int, values: Array | str) -> None:
+        store = self._done.stores[plugin]
+        if not isinstance(values, str) and store.shape is None:
+            _begin(plugin, store, values.shape, self._shop)
+        if isinstance(values, str) or values.shape != store.shape:
+            reason = values if isinstance(values, str) else UNEVEN
+            store.failure = store.failure or f"{plugin.label}: {reason}"
+        else:
+            with self._shop.cache.writing():
+                store.write(row, values)
 
 
-def _extract_chunk(utterances: list[Utterance], features: list[Plugin]) -> _Chunk:
-    extractors = [plugin.build() for plugin in features]
-
-    def one(utterance: Utterance) -> tuple[Any, ...] | str:
-        assert utterance.sound is not None
-        try:
-            samples, rate = utterance.sound.read()
-        except SpkidError as error:
-            return str(error)
-        return fingerprint(samples), *(_describe(e, samples, rate, utterance) for e in extractors)
-
-    outcomes = parallel_map(one, utterances)
-    if unreadable := [outcome for outcome in outcomes if isinstance(outcome, str)]:
-        return _Chunk(unreadable, [], {})
-    fingerprints, *columns = zip(*outcomes, strict=True)
-    arrays: dict[Plugin, Array | str] = {}
-    for plugin, column in zip(features, columns, strict=True):
-        failure = next((value for value in column if isinstance(value, str)), None)
-        if failure is None and len({value.shape for value in column}) > 1:
-            failure = _UNEVEN
-        arrays[plugin] = failure or np.stack(column)
-    return _Chunk([], list(fingerprints), arrays)
+def _to_bytes(values: Array) -> bytes:
+    return json.dumps(values.shape).encode() + b"\n" + values.astype("<f4").tobytes()
 
 
-def _describe(extractor: Any, samples: Array, rate: int, utterance: Utterance) -> Array | str:
-    """One feature's array for one utterance, or why there is none."""
-    try:
-        array = np.atleast_1d(np.array(extractor.extract(samples.copy(), rate), np.float32))
-    except Exception as error:
-        return f"{describe(error)} (for {utterance.id})"
-    return array if np.isfinite(array).all() else f"NaN or infinity for {utterance.id}"
+def _from_bytes(entry: bytes) -> Array:
+    shape, _, values = entry.partition(b"\n")
+    return np.frombuffer(values, "<f4").reshape(json.loads(shape))

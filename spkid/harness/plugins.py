@@ -14,6 +14,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 from spkid.compute import derive_seed
 from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
+from spkid.harness.code import plugin_digest
 from spkid.harness.worker import CallFailed, Worker
 
 Kind: TypeAlias = Literal["feature", "reducer", "solver"]
@@ -33,6 +34,8 @@ class Plugin:
     name: str  #: as it is shown: a file's folder is left out
     changed: str  #: the parameters that differ from the defaults
     spec: str  #: where it is, with every parameter
+    code: str  #: a digest of the code that it runs, and of the files that its parameters name
+    learns: bool  #: False if it works without being fitted
 
     @property
     def label(self) -> str:
@@ -146,7 +149,7 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
     for given in grid:
         for key in given.keys() - defaults.keys():
             raise SpkidError(f"{text}: {unknown('parameter', key, defaults)}")
-        _check(kind, text, factory, given)
+        learns = getattr(_checked(kind, text, factory, given), "learns", True)
         changed = {
             key: given[key]
             for key in defaults
@@ -156,7 +159,8 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
             key: value for key, value in (defaults | changed).items() if spec.is_writable(value)
         }
         shown = Path(name).name if ".py:" in name else name
-        plugins.append(Plugin(kind, shown, spec.write_params(changed), spec.write(name, resolved)))
+        texts = spec.write_params(changed), spec.write(name, resolved)
+        plugins.append(Plugin(kind, shown, *texts, plugin_digest(factory, resolved), learns))
     return plugins
 
 
@@ -177,7 +181,7 @@ def _same(given: Any, default: Any) -> bool:
     return (given == default) is True and (given is not True or default is True)
 
 
-def _check(kind: Kind, text: str, factory: Any, params: dict[str, Any]) -> None:
+def _checked(kind: Kind, text: str, factory: Any, params: dict[str, Any]) -> Any:
     try:
         estimator = factory(**params)
         if hasattr(estimator, "_parameter_constraints"):
@@ -187,3 +191,4 @@ def _check(kind: Kind, text: str, factory: Any, params: dict[str, Any]) -> None:
     for group in _METHODS[kind]:
         if not any(hasattr(estimator, method) for method in group):
             raise SpkidError(f"{text} is no {kind}: it has no method {' or '.join(group)}")
+    return estimator

@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, TypeVar
 
 import tomli_w
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -28,25 +28,54 @@ def _sizes(value: Any) -> Any:
     return [item for item in items if item != "all"] if isinstance(items, list) else items
 
 
+def _numbers(value: Any) -> Any:
+    return [value] if isinstance(value, int | float) else _names(value)
+
+
+def _paths(value: Any) -> Any:
+    """A comma parts two paths, unless the whole names one."""
+    items = [value] if isinstance(value, str | Path) else value
+    if not isinstance(items, list | tuple):
+        return value
+    texts = [str(item) for item in items]
+    return [part for text in texts for part in ([text] if Path(text).exists() else text.split(","))]
+
+
+def _share(value: Any) -> Any:
+    """A number, even if it came as text; else a corpus."""
+    try:
+        return float(value)
+    except (TypeError, ValueError):
+        return value
+
+
+Text = Annotated[str, Field(min_length=1)]
+Seconds = Annotated[float, Field(ge=0.1, le=3600)]
+Decibels = Annotated[float, Field(ge=-40, le=100)]
+Axis = Literal["features", "reducers", "solvers", "norm", "all"]
 Names = Annotated[list[str], BeforeValidator(_names), Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 
 
 class Study(BaseModel):
-    """Every setting of a speaker benchmark. None means that the corpus decides."""
+    """The settings that both speaker protocols have. None means that the corpus decides."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     format: Count = FORMAT
-    corpus: Annotated[str, Field(min_length=1)] = SYNTHETIC
-    test: Annotated[str, Field(min_length=1)] | None = None
+    corpus: Text = SYNTHETIC
+    background: Text | None = None
     features: Names | None = None
     reducers: Names | None = None
     solvers: Names | None = None
     norm: Names = Field(default=["none"])
-    populations: Annotated[list[Annotated[int, Field(ge=2)]], BeforeValidator(_sizes)] | None = None
-    samples: Annotated[list[Count], BeforeValidator(_sizes)] | None = None
-    repeats: Count = 3
+    tune: Annotated[list[str], BeforeValidator(_names)] = Field(default=[])
+    fuse: Annotated[list[Axis], BeforeValidator(_names)] = Field(default=[])
+    durations: Annotated[list[Seconds], BeforeValidator(_numbers)] = Field(default=[])
+    noise: Annotated[list[Text], BeforeValidator(_paths)] = Field(default=[])
+    snrs: Annotated[list[Decibels], BeforeValidator(_numbers)] = Field(default=[])
+    metric: Literal["accuracy", "eer", "min_dcf10"] = "accuracy"
+    skip_unreadable: bool = False
     seed: Annotated[int, Field(ge=0)] = 0
     jobs: Count | None = None
     timeout: Annotated[float, Field(gt=0, le=1e6)] = 3600.0
@@ -55,24 +84,47 @@ class Study(BaseModel):
         return tomli_w.dumps(self.model_dump(exclude_none=True))
 
 
+class BenchStudy(Study):
+    """Identification."""
+
+    test: Text | None = None
+    strangers: (
+        Annotated[Annotated[float, Field(ge=0, lt=1)] | Text, BeforeValidator(_share)] | None
+    ) = None
+    populations: Annotated[list[Annotated[int, Field(ge=2)]], BeforeValidator(_sizes)] | None = None
+    samples: Annotated[list[Count], BeforeValidator(_sizes)] | None = None
+    repeats: Count = 3
+
+
+class VerifyStudy(Study):
+    """Verification from a trial list."""
+
+    trials: Text | None = None
+    metric: Literal["eer", "min_dcf10"] = "eer"
+
+
+Kind = TypeVar("Kind", bound=Study)
+
+
 def is_synthetic(corpus: str) -> bool:
     """A folder of that name is given as `./synthetic`."""
     return corpus.partition("[")[0].strip() == SYNTHETIC
 
 
-def make_study(source: str | Path | None, settings: dict[str, Any]) -> Study:
+def make_study(kind: type[Kind], source: str | Path | None, settings: dict[str, Any]) -> Kind:
     """The study that a file describes, or the default one on a corpus, with settings on top."""
-    given = {key: value for key, value in settings.items() if value is not None}
-    if "test" in given:
-        given["test"] = _anchor_corpus(given["test"], Path())
+    given = {
+        key: str(value.absolute()) if isinstance(value, Path) else value
+        for key, value in ({"corpus": source} | settings).items()
+        if value is not None
+    }
+    stored = {}
     if source is not None and Path(source).suffix.lower() == ".toml":
-        return _validate(_read_study(Path(source)).model_dump(exclude_unset=True) | given, "")
-    if source is not None:
-        given["corpus"] = _anchor_corpus(source, Path())
-    return _validate(given, "")
+        stored = _read_study(kind, Path(given.pop("corpus")))
+    return _validate(kind, stored | _anchored(_validate(kind, given, ""), Path()), "")
 
 
-def _read_study(path: Path) -> Study:
+def _read_study(kind: type[Study], path: Path) -> dict[str, Any]:
     """Paths in a study file are taken from its own folder."""
     from spkid.harness.plugins import anchor
 
@@ -82,39 +134,50 @@ def _read_study(path: Path) -> Study:
         raise SpkidError(f"{path}: not valid TOML: {error}") from error
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
         raise SpkidError(f"{path}: has format {table['format']}, from a newer spkid; upgrade spkid")
-    study = _validate(table, f"{path}: ")
-    changes: dict[str, Any] = {}
-    for key in study.model_fields_set & {"corpus", "test"}:
-        changes[key] = _anchor_corpus(getattr(study, key), path.parent)
-    for key in study.model_fields_set & {"features", "reducers", "solvers"}:
-        chains = (
-            spec.split(text, "+") if key == "reducers" else [text] for text in getattr(study, key)
+    settings = _anchored(_validate(kind, table, f"{path}: "), path.parent)
+    for key in settings.keys() & {"features", "reducers", "solvers"}:
+        chains = (spec.split(text, "+") if key == "reducers" else [text] for text in settings[key])
+        settings[key] = ["+".join(anchor(link, path.parent) for link in chain) for chain in chains]
+    return settings
+
+
+def _anchored(study: Study, folder: Path) -> dict[str, Any]:
+    """The settings that were given, with their paths made absolute."""
+    settings = study.model_dump(exclude_unset=True)
+    for key in ("corpus", "test", "background", "strangers", "trials"):
+        if isinstance(settings.get(key), str):
+            settings[key] = _anchor_corpus(settings[key], folder)
+    if "noise" in settings:
+        settings["noise"] = [n if n == "white" else _absolute(n, folder) for n in study.noise]
+    return settings
+
+
+def _anchor_corpus(corpus: str, folder: Path) -> str:
+    if not is_synthetic(corpus):
+        return _absolute(corpus, folder)
+    if (folder / corpus).exists():
+        raise SpkidError(
+            f"'{corpus}' is both a path and the built-in voices; "
+            f"write ./{corpus} for the one, or {SYNTHETIC}[seed=0] for the other"
         )
-        changes[key] = ["+".join(anchor(link, path.parent) for link in chain) for chain in chains]
-    return study.model_copy(update=changes)
+    return corpus
 
 
-def _anchor_corpus(corpus: str | Path, folder: Path) -> str:
-    if corpus == "":
-        raise SpkidError("the corpus's path is empty")
-    if isinstance(corpus, str) and is_synthetic(corpus):
-        if (folder / corpus).exists():
-            raise SpkidError(
-                f"'{corpus}' is both a path and the built-in voices; "
-                f"write ./{corpus} for the one, or {SYNTHETIC}[seed=0] for the other"
-            )
-        return corpus
-    path = (folder / Path(corpus).expanduser()).absolute()
+def _absolute(text: str, folder: Path) -> str:
+    path = (folder / Path(text).expanduser()).absolute()
     # The last part keeps its name, and its own folder for relative paths, even if it is a link.
     return str(path.resolve() if path.name == ".." else path.parent.resolve() / path.name)
 
 
-def _validate(table: dict[str, Any], where: str) -> Study:
+def _validate(kind: type[Kind], table: dict[str, Any], where: str) -> Kind:
     for key in table:
-        if key not in Study.model_fields:
-            raise SpkidError(where + unknown("setting", key, Study.model_fields))
+        if key not in kind.model_fields:
+            other = {"bench": BenchStudy, "verify": VerifyStudy}.items()
+            for command in (name for name, study in other if key in study.model_fields):
+                raise SpkidError(f"{where}'{key}' is a setting of spkid {command} alone")
+            raise SpkidError(where + unknown("setting", key, kind.model_fields))
     try:
-        return Study.model_validate(table)
+        return kind.model_validate(table)
     except ValidationError as error:
         first = error.errors()[0]
         reason = first["msg"].removeprefix("Value error, ")

@@ -1,31 +1,15 @@
 """A system: features, a chain of reducers, a solver and a score normalisation."""
 
-import itertools
-from collections import Counter
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import get_tags
 
 from spkid.compute import Array, derive_seed
-from spkid.errors import SpkidError, unknown
+from spkid.errors import SpkidError
 from spkid.harness import spec
-from spkid.harness.plugins import Kind, Plugin
-
-
-def _t_norm(scores: Array) -> Array:
-    """Standardise each utterance's scores over the gallery. Of two it would leave only ±1."""
-    if scores.shape[1] == 2:
-        return scores
-    deviation = scores.std(axis=1, keepdims=True)
-    return np.asarray(
-        (scores - scores.mean(axis=1, keepdims=True)) / np.where(deviation > 0, deviation, 1)
-    )
-
-
-NORMS: dict[str, Callable[[Array], Array]] = {"none": np.asarray, "tnorm": _t_norm}
+from spkid.harness.plugins import Plugin
+from spkid.metrics.normalisation import usual_top
 
 
 @dataclass(frozen=True)
@@ -40,39 +24,42 @@ class FrontEnd:
         return self.features.label, "+".join(reducer.label for reducer in self.reducers)
 
     def fit(self, X: Array, y: Array, seed: int) -> tuple["FittedFrontEnd", Array]:
-        """Fit each stage on enrolment speech, and return the stages and that speech's vectors."""
+        """Fit each stage on training speech, and return the stages and that speech, reduced."""
         stages = []
         for plugin in (self.features, *self.reducers):
             stage = plugin.build(derive_seed(seed, plugin.label))
             stage.fit(shaped_for(stage, X), y)
             X = _apply(stage, X)
             stages.append(stage)
-        fitted = FittedFrontEnd(stages, X.mean(axis=0, dtype=np.float64).astype(np.float32))
-        return fitted, fitted.to_sphere(X)
+        X = X.reshape(len(X), -1)
+        return FittedFrontEnd(stages, X.mean(axis=0, dtype=np.float64).astype(np.float32)), X
 
 
 @dataclass(frozen=True)
 class FittedFrontEnd:
+    """With no stages and a centre of 0, it is the front end that has learned nothing."""
+
     stages: list[Any]
     centre: Array
 
-    def transform(self, X: Array) -> Array:
+    def reduce(self, X: Array) -> Array:
         for stage in self.stages:
             X = _apply(stage, X)
-        return self.to_sphere(X)
+        return X.reshape(len(X), -1)
 
-    def to_sphere(self, X: Array) -> Array:
+    def to_sphere(self, reduced: Array, centred: bool) -> Array:
         """Centre, and scale to unit length, so that C = 1 means the same for every front end."""
-        vectors = (X - self.centre).reshape(len(X), -1)
+        vectors = reduced - self.centre if centred else reduced.copy()
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))
         vectors /= np.where(lengths > 0, lengths, 1.0)[:, None]
+        vectors.flags.writeable = False
         return np.asarray(vectors)
 
 
 def shaped_for(stage: Any, X: Array) -> Array:
     """Tensors for an estimator that declares that it takes them; for the others, flat rows."""
-    takes_tensors = hasattr(stage, "__sklearn_tags__") and get_tags(stage).input_tags.three_d_array
-    return X if takes_tensors else X.reshape(len(X), -1)
+    tags = stage.__sklearn_tags__() if hasattr(stage, "__sklearn_tags__") else None
+    return X if tags and tags.input_tags.three_d_array else X.reshape(len(X), -1)
 
 
 def _apply(stage: Any, X: Array) -> Array:
@@ -87,67 +74,52 @@ def _apply(stage: Any, X: Array) -> Array:
 
 
 @dataclass(frozen=True)
+class Norm:
+    """`tnorm` standardises on the test's side; `asnorm` on both, by the `top` cohort scores."""
+
+    name: str = "none"
+    top: int | None = None
+
+    @property
+    def label(self) -> str:
+        return spec.write(self.name, {"top": self.top} if self.top else {})
+
+    def kept(self, cohort: int) -> int:
+        """How many of this many cohort scores count."""
+        return cohort if self.name == "tnorm" else min(cohort, self.top or usual_top(cohort))
+
+
+@dataclass(frozen=True)
 class System:
-    """The one thing that a study evaluates."""
+    """One thing that can be trained and scored."""
 
     front_end: FrontEnd
     solver: Plugin
-    norm: str
+    norm: Norm
 
     @property
-    def name(self) -> str:
-        solver = self.solver.label + ("" if self.norm == "none" else f" + {self.norm}")
-        return " / ".join(part.replace(" / ", "/") for part in (*self.front_end.labels, solver))
+    def plugins(self) -> tuple[Plugin, ...]:
+        return self.front_end.features, *self.front_end.reducers, self.solver
 
-    def describe(self) -> dict[str, str]:
-        """The columns that name this system in a table."""
-        features, reducers = self.front_end.features, self.front_end.reducers
-        return {
-            "system": self.name,
-            "features": features.name,
-            "reducer": "+".join(reducer.name for reducer in reducers),
-            "solver": self.solver.name,
-            "params": " ".join(p.label for p in (features, *reducers, self.solver) if p.changed),
-            "norm": self.norm,
-        }
+    @property
+    def centred(self) -> bool:
+        """Whether its solver wants centred vectors. Plain cosine scoring does not."""
+        return bool(getattr(self.solver.build(), "centred", True))
 
-    def score(self, model: Any, vectors: Array) -> Array:
-        """A trained solver's normalised scores, as (utterances, speakers)."""
-        return NORMS[self.norm](decide(model, vectors))
+    def seed(self, *identity: object) -> int:
+        """The norm is left out, so that norms are compared on the same model."""
+        return derive_seed(*self.front_end.labels, self.solver.label, *identity)
+
+    def unavailable(self) -> str | None:
+        reason: str | None = getattr(self.solver.build(), "unavailable", lambda: None)()
+        return reason
 
 
-def decide(model: Any, vectors: Array) -> Array:
+def decide(model: Any, vectors: Array, speakers: int | None = None) -> Array:
     """Any classifier's scores, with a column for each speaker even if there are two."""
     method = getattr(model, "decision_function", None) or model.predict_proba
     scores = np.asarray(method(vectors))
-    return np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
-
-
-def grid(
-    features: Sequence[str],
-    reducers: Sequence[str],
-    solvers: Sequence[str],
-    norms: Sequence[str],
-    resolve: Callable[[Kind, str], list[Plugin]],
-) -> list[System]:
-    """Every combination. Systems that share a front end are neighbours."""
-    for norm in norms:
-        if norm not in NORMS:
-            raise SpkidError(unknown("norm", norm, NORMS))
-    if not all(spec.split(text, "+") for text in reducers):
-        raise SpkidError("a chain of reducers is empty; write none for no reducer")
-    chains = [
-        chain
-        for text in reducers
-        for chain in itertools.product(
-            *(resolve("reducer", link) for link in spec.split(text, "+"))
-        )
-    ]
-    extractors = [plugin for text in features for plugin in resolve("feature", text)]
-    trainers = [plugin for text in solvers for plugin in resolve("solver", text)]
-    combinations = itertools.product(extractors, chains, trainers, norms)
-    systems = list(dict.fromkeys(System(FrontEnd(f, r), s, n) for f, r, s, n in combinations))
-    for name, count in Counter(system.name for system in systems).items():
-        if count > 1:
-            raise SpkidError(f"two different systems are both named '{name}'; rename a plugin")
-    return systems
+    scores = np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
+    if speakers is not None and scores.shape != (expected := (len(vectors), speakers)):
+        raise SpkidError(f"the solver gave scores of shape {scores.shape}, not {expected}")
+    return scores

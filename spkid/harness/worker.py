@@ -31,7 +31,7 @@ class Worker:
     """
 
     def __init__(self, threads: int | None, timeout: float, preload: str) -> None:
-        self._threads, self._timeout, self._preload = threads, timeout, preload
+        self.threads, self.timeout, self.preload = threads, timeout, preload
         self._start()
 
     def _start(self) -> None:
@@ -40,7 +40,7 @@ class Worker:
         os.environ.update({name: _ENVIRONMENT[name] for name in unset})
         try:
             self._pool = loky.ProcessPoolExecutor(1)
-            self._ready = self._pool.submit(_prepare, os.getpid(), self._threads, self._preload)
+            self._ready = self._pool.submit(_prepare, os.getpid(), self.threads, self.preload)
         finally:
             for name in unset:
                 del os.environ[name]
@@ -48,9 +48,9 @@ class Worker:
     def call(self, function: Callable[..., Result], *args: Any) -> Result:
         self._ready.result()
         try:
-            failure, result = self._pool.submit(_guarded, function, *args).result(self._timeout)
+            failure, result = self._pool.submit(_guarded, function, *args).result(self.timeout)
         except TimeoutError:
-            failure = f"no result within the timeout of {self._timeout:g} s"
+            failure = f"no result within the timeout of {self.timeout:g} s"
         except loky.BrokenProcessPool as error:
             cause = re.search(r"\{(.+)\}", str(error))
             failure = f"its process died{f': {cause[1]}' if cause else ''}"

@@ -1,13 +1,51 @@
-"""Detection errors: EER and minimum detection cost, exact under ties."""
+"""Detection errors: EER, detection costs and Cllr, exact under ties."""
+
+import math
+import threading
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-import scipy.optimize
 from numpy.typing import ArrayLike
 
-from spkid.compute import Array, blocks, parallel_map
+from spkid.compute import Array, blocks, kernel, parallel_map
 from spkid.errors import SpkidError, first_few
+from spkid.metrics.roc import crossing, hull, hull_eers
 
 CHUNK = 1 << 17  # scores sorted at once: few enough to stay in the cache
+
+
+@dataclass(frozen=True)
+class OperatingPoint:
+    """The prior and the costs of a detection cost function. The defaults are NIST SRE10's."""
+
+    p_target: float = 0.001
+    c_miss: float = 1.0
+    c_fa: float = 1.0
+
+    def __post_init__(self) -> None:
+        if not (0 < self.p_target < 1 and 0 < self.c_miss < math.inf and 0 < self.c_fa < math.inf):
+            raise SpkidError("p_target must lie between 0 and 1, and the costs must be positive")
+
+    @property
+    def threshold(self) -> float:
+        """The log-likelihood ratio from which it is cheaper to accept."""
+        return math.log(self.c_fa * (1 - self.p_target) / (self.c_miss * self.p_target))
+
+    def cost(self, p_miss: ArrayLike, p_fa: ArrayLike) -> Array:
+        """Normalised, so that the better of accepting all and rejecting all costs 1."""
+        miss, false_alarm = self.c_miss * self.p_target, self.c_fa * (1 - self.p_target)
+        total = np.multiply(miss, p_miss) + np.multiply(false_alarm, p_fa)
+        return np.asarray(total / min(miss, false_alarm))
+
+
+#: By the ends of their columns' names: `min_dcf10`, `act_dcf_voxsrc` and so on.
+OPERATING_POINTS = {
+    "dcf10": OperatingPoint(0.001),
+    "dcf08": OperatingPoint(0.01, c_miss=10.0),
+    "dcf_voxceleb": OperatingPoint(0.01),
+    "dcf_voxsrc": OperatingPoint(0.05),
+}
 
 
 class ErrorCounts:
@@ -19,65 +57,86 @@ class ErrorCounts:
     """
 
     def __init__(self, targets: ArrayLike) -> None:
-        scores = _scores(targets, "target")
-        _refuse_nan(scores, "target")
+        scores = checked(targets, "target")
         self.thresholds, repeats = np.unique(scores, return_counts=True)
         self.misses = np.cumsum(repeats) - repeats
-        self.false_alarms = np.zeros(len(self.thresholds), np.int64)
         self.targets, self.nontargets = len(scores), 0
+        self._reaching = np.zeros((2, len(self.thresholds)), np.int64)  # at or above; above
+        self._lock = threading.Lock()
 
-    def count(self, nontargets: Array) -> Array:
-        """How many of these scores reach each threshold. They must not be NaN."""
-        reach = nontargets[nontargets >= self.thresholds[0]]
+    def count(self, nontargets: Array, sign: int = 1) -> None:
+        """Count flat scores that hold no NaN, from any thread. A sign of −1 takes them back."""
+        reach = np.compress(nontargets >= self.thresholds[0], nontargets)
         reach.sort()
-        if len(reach) >= len(self.thresholds):
-            return np.asarray(len(reach) - np.searchsorted(reach, self.thresholds))
-        passed = np.bincount(
-            np.searchsorted(self.thresholds, reach, "right"), minlength=len(self.misses) + 1
-        )
-        return np.asarray(len(reach) - np.cumsum(passed)[:-1])
+        counts = _reaching(reach, self.thresholds)
+        with self._lock:
+            self._reaching += sign * counts
+            self.nontargets += sign * len(nontargets)
 
-    def add(self, nontargets: ArrayLike) -> "ErrorCounts":
+    def add(self, nontargets: ArrayLike) -> Self:
         """Count more non-target scores."""
-        scores = _scores(nontargets, "non-target")
-        _refuse_nan(scores, "non-target")
+        scores = checked(nontargets, "non-target")
         size = max(CHUNK, 8 * len(self.thresholds))
-        for counts in parallel_map(
-            lambda part: self.count(scores[part]), blocks(len(scores), size)
-        ):
-            self.false_alarms += counts
-        self.nontargets += len(scores)
+        parallel_map(lambda part: self.count(scores[part]), blocks(len(scores), size))
         return self
 
     def rates(self) -> tuple[Array, Array]:
-        """P_miss and P_fa at each threshold, from accepting all to rejecting all."""
+        """P_miss and P_fa on accepting all, at each threshold, and on rejecting all."""
         misses = np.concatenate([[0], self.misses, [self.targets]])
-        false_alarms = np.concatenate([[self.nontargets], self.false_alarms, [0]])
+        false_alarms = np.concatenate([[self.nontargets], self._reaching[0], [0]])
+        return misses / self.targets, false_alarms / self.nontargets
+
+    def roc(self) -> tuple[Array, Array]:
+        """P_miss and P_fa at every bend of the ROC. Tied scores make a slanted step."""
+        misses = np.append(self.misses, self.targets).repeat(2)
+        false_alarms = np.concatenate([[self.nontargets], self._reaching.T.ravel(), [0]])
         return misses / self.targets, false_alarms / self.nontargets
 
     def eer(self) -> float:
         """Where the ROC's convex hull crosses P_miss = P_fa."""
         p_miss, p_fa = self.rates()
-        rise, fall = np.diff(p_miss), -np.diff(p_fa)
-        # Pooling neighbouring steps until targets only ever grow more likely leaves the hull.
-        moves = np.flatnonzero(rise + fall)
-        weights = (rise + fall)[moves]
-        pools = scipy.optimize.isotonic_regression(rise[moves] / weights, weights=weights).blocks
-        corners = np.append(moves, len(rise))[pools]
-        return float(np.interp(0.0, (p_miss - p_fa)[corners], p_miss[corners]))
+        return float(hull_eers(p_miss[None], p_fa[None])[0])
 
-    def min_dcf(self, p_target: float = 0.001, c_miss: float = 1.0, c_fa: float = 1.0) -> float:
+    def eer_interpolated(self) -> float:
+        """Where the ROC itself crosses P_miss = P_fa."""
+        return crossing(*self.roc())
+
+    def min_dcf(self, point: OperatingPoint = OPERATING_POINTS["dcf10"]) -> float:
         """The least normalised detection cost over all thresholds."""
-        if not (0 < p_target < 1 and c_miss > 0 and c_fa > 0):
-            raise SpkidError("p_target must lie between 0 and 1, and the costs must be positive")
+        return float(point.cost(*self.rates()).min())
+
+    def min_cllr(self) -> float:
+        """Each side of the hull is a run of scores that best get one likelihood ratio."""
         p_miss, p_fa = self.rates()
-        miss, false_alarm = c_miss * p_target, c_fa * (1 - p_target)
-        return float(np.min(miss * p_miss + false_alarm * p_fa) / min(miss, false_alarm))
+        corners = hull(p_miss, p_fa)
+        shares = np.array([np.diff(p_miss[corners]), -np.diff(p_fa[corners])])
+        total = np.broadcast_to(shares.sum(axis=0), shares.shape)
+        held = shares > 0
+        return float(shares[held] @ np.log2(total[held] / shares[held]) / 2)
+
+
+@kernel
+def _reaching(scores: Array, thresholds: Array) -> Array:
+    """How many sorted scores are at or above each sorted threshold, and how many above it."""
+    counts, passed = np.empty((2, len(thresholds)), np.int64), 0
+    for index, threshold in enumerate(thresholds):
+        while passed < len(scores) and scores[passed] < threshold:
+            passed += 1
+        counts[0, index] = len(scores) - passed
+        while passed < len(scores) and scores[passed] == threshold:
+            passed += 1
+        counts[1, index] = len(scores) - passed
+    return counts
 
 
 def eer(targets: ArrayLike, nontargets: ArrayLike) -> float:
     """The equal error rate of the ROC's convex hull, as in BOSARIS, as a fraction."""
     return ErrorCounts(targets).add(nontargets).eer()
+
+
+def eer_interpolated(targets: ArrayLike, nontargets: ArrayLike) -> float:
+    """The equal error rate of the interpolated ROC, as challenges give it. Never below `eer`."""
+    return ErrorCounts(targets).add(nontargets).eer_interpolated()
 
 
 def min_dcf(
@@ -88,18 +147,58 @@ def min_dcf(
     c_fa: float = 1.0,
 ) -> float:
     """The minimum normalised detection cost. The defaults are NIST SRE10's: minDCF10."""
-    return ErrorCounts(targets).add(nontargets).min_dcf(p_target, c_miss, c_fa)
+    point = OperatingPoint(p_target, c_miss, c_fa)
+    return ErrorCounts(targets).add(nontargets).min_dcf(point)
 
 
-def _scores(values: ArrayLike, kind: str) -> Array:
+def act_dcf(
+    targets: ArrayLike,
+    nontargets: ArrayLike,
+    p_target: float = 0.001,
+    c_miss: float = 1.0,
+    c_fa: float = 1.0,
+) -> float:
+    """The normalised cost of natural-log likelihood ratios at the Bayes threshold."""
+    point = OperatingPoint(p_target, c_miss, c_fa)
+    p_miss = 1 - accepted(checked(targets, "target"), point) / np.size(targets)
+    p_fa = accepted(checked(nontargets, "non-target"), point) / np.size(nontargets)
+    return float(point.cost(p_miss, p_fa))
+
+
+def cllr(targets: ArrayLike, nontargets: ArrayLike) -> float:
+    """The cross-entropy of natural-log likelihood ratios, in bits. All zeros cost 1."""
+    sides = -checked(targets, "target"), checked(nontargets, "non-target")
+    return sum(surprise(scores) / len(scores) for scores in sides) / 2
+
+
+def min_cllr(targets: ArrayLike, nontargets: ArrayLike) -> float:
+    """The Cllr after the best calibration that keeps the scores' order."""
+    return ErrorCounts(targets).add(nontargets).min_cllr()
+
+
+def accepted(ratios: Array, point: OperatingPoint) -> int:
+    """How many log-likelihood ratios reach the Bayes threshold."""
+    return int(np.count_nonzero(ratios >= np.float64(point.threshold)))
+
+
+def surprise(ratios: Array) -> float:
+    """The bits that these log-likelihood ratios cost in all, if they are non-targets'."""
+
+    def nats(part: slice) -> float:
+        x = ratios[part]
+        return float(np.sum(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))), dtype=np.float64))
+
+    return sum(parallel_map(nats, blocks(len(ratios), CHUNK))) / math.log(2)
+
+
+def checked(values: ArrayLike, kind: str) -> Array:
+    """Scores as a flat array of floats. There must be some, and none may be NaN."""
     scores = np.ravel(values)
     if not len(scores):
         raise SpkidError(f"there are no {kind} scores")
-    return scores if scores.dtype == np.float32 else scores.astype(np.float64, copy=False)
-
-
-def _refuse_nan(scores: Array, kind: str) -> None:
+    scores = scores if scores.dtype == np.float32 else scores.astype(np.float64, copy=False)
     if np.isnan(scores.max()):
         raise SpkidError(
             f"NaN scores in {kind} trials {first_few(np.flatnonzero(np.isnan(scores)))}"
         )
+    return scores

@@ -1,0 +1,62 @@
+"""How near a solver came to its optimum, and the status that follows from it."""
+
+import warnings
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from spkid.compute import Array
+from spkid.harness.optimum import LOOSE_GAP, Optimum, certify
+from spkid.harness.rows import Row
+from spkid.harness.training import Point
+from spkid.svm import Solver, objective
+
+
+def curve_point(point: Point, run: int, names: Array, optima: dict[object, Optimum]) -> Row:
+    """A curve's point, with the objective where there is one, and its gap where that is known.
+
+    `optima` keeps those that were certified on the same vectors.
+    """
+    row: Row = {"run": run, "seconds": point.seconds, "passes": point.passes}
+    problem = point.problem
+    if problem is None or not hasattr(point.model, "coef_"):
+        return row
+    values = objective(problem, point.model.coef_, point.model.intercept_)
+    name = f"{problem.loss.replace('_', ' ')}, {problem.penalty}, C = {point.model.C:g}"
+    if point.model.class_weight is not None:
+        weights = point.model.class_weight
+        if isinstance(weights, dict):
+            weights = {str(names[k]): value for k, value in weights.items() if value != 1}
+        name += f", weights {weights}"
+    row |= {"problem": name, "objective": values.mean(), "lower_bound": point.lower_bound}
+    if problem.penalty == "l2":
+        costs = problem.own_cost.tobytes(), problem.rest_cost.tobytes()
+        key = (problem.loss, getattr(point.model, "centred", True), *costs)
+        if key not in optima:
+            optima[key] = certify(problem)
+        lower, error = optima[key]
+        row |= {
+            "optimum": lower.mean(),
+            "gap": np.mean(values / lower - 1),
+            "gap_floor": 100 * error,
+        }
+    return row
+
+
+def warn_if_short(solver: Solver, gap: float, floor: float) -> None:
+    """For solvers that cannot tell. A peer's `tol` is no gap, so it is held to a loose one."""
+    aim = solver.__dict__.get("tol", LOOSE_GAP) if solver.resumable else LOOSE_GAP
+    if gap > max(aim, floor):
+        warnings.warn(f"it ended at a gap of {gap:.2g}, above {aim:g}", ConvergenceWarning, 1)
+
+
+def status(stops: Sequence[Any], caught: Sequence[warnings.WarningMessage]) -> str:
+    """From the solvers' `status_`, where they have one, and the warnings that they raised."""
+    for limit in ("max_seconds", "max_iter"):
+        if limit in stops:
+            return f"stopped at {limit}"
+    return (
+        "unconverged" if any(issubclass(w.category, ConvergenceWarning) for w in caught) else "ok"
+    )

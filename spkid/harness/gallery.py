@@ -1,0 +1,128 @@
+"""Identification: enrol a gallery, and score test speech against all of it."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+
+from spkid.compute import Array, blocks, derive_seed, parallel_map
+from spkid.errors import SpkidError
+from spkid.harness.fitting import Fitted, fit_front_end
+from spkid.harness.protocol import hold_out
+from spkid.harness.speech import Rows
+from spkid.harness.system import System, decide
+from spkid.harness.training import Point, train
+from spkid.metrics import Calibration, closed_set
+from spkid.metrics.normalisation import Standard
+
+COHORT = 5000  # enrolment utterances against which the models are standardised
+TRIALS = 2_000_000  # non-target trials that a calibration learns from
+#: From test speech to the function that gives a slice of its scores.
+Scorer: TypeAlias = Callable[[Rows], Callable[[slice], Array]]
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """The background joins the enrolment speech in fitting the front end, and in nothing else."""
+
+    train: Rows
+    test: Rows
+    background: Rows
+    seed: int
+
+    @cached_property
+    def speakers(self) -> Array:
+        return np.unique(self.train.labels.speakers)
+
+    @property
+    def names(self) -> Array:
+        return np.asarray(self.train.speech.labels.names[self.speakers])
+
+    def columns(self, rows: Rows) -> Array:
+        return np.searchsorted(self.speakers, rows.labels.speakers)
+
+    def fitted(self, system: System) -> Fitted:
+        rows = Rows(self.train.speech, np.concatenate([self.train.index, self.background.index]))
+        return fit_front_end(system.front_end, rows, self.seed)
+
+    def points(self, system: System, run: int = 0, *, curve: bool = False) -> Iterator[Point]:
+        """Train the system's solver. The last point is the result."""
+        X, y = self.fitted(system).vectors(self.train, system.centred), self.columns(self.train)
+        return train(system.solver, X, y, self.names, system.seed(self.seed, run), curve=curve)
+
+    def scorer(self, system: System, model: Any) -> Scorer:
+        """A trained solver's normalised scores. Of two speakers a norm would leave only ±1."""
+        fitted, centred, size = self.fitted(system), system.centred, len(self.speakers)
+        norm = system.norm.name if size > 2 else "none"
+        models = self._standards(system, model) if norm == "asnorm" else None
+
+        def on(test: Rows) -> Callable[[slice], Array]:
+            vectors = fitted.vectors(test, centred)
+
+            def score(rows: slice) -> Array:
+                scores = decide(model, vectors[rows], size)
+                if norm == "none":
+                    return scores
+                normal = Standard.of(scores, system.norm.kept(size)).apply(scores, np.s_[:, None])
+                return normal if models is None else (normal + models.apply(scores, ...)) / 2
+
+            return score
+
+        return on
+
+    def _standards(self, system: System, model: Any) -> Standard:
+        """Each model's scores against the other speakers' enrolment speech."""
+        some = np.random.default_rng(self.seed).permutation(len(self.train))[:COHORT]
+        own = self.columns(self.train)[some]
+        vectors = self.fitted(system).vectors(self.train, system.centred)[some]
+        scores = np.array(decide(model, vectors, len(self.speakers)).T, np.float32, order="C")
+        scores[own, np.arange(len(own))] = -np.inf
+        top = system.norm.kept(max(1, len(own) - np.bincount(own).max()))
+        parts = parallel_map(lambda rows: Standard.of(scores[rows], top), blocks(len(scores), 128))
+        return Standard(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def held_out(self) -> Self:
+        labels = self.train.labels
+        is_test = hold_out(labels, derive_seed(self.seed, "held out"))[1]
+        is_train = ~is_test
+        is_test &= labels.has_speech & ~np.isin(labels.groups, labels.groups[is_train])
+        if not is_test.any():
+            raise SpkidError(
+                "tuning and calibration hold out enrolment speech, but no speaker enrols two "
+                "utterances"
+            )
+        return replace(self, train=self.train[is_train], test=self.train[is_test])
+
+    def _scores(self, system: System) -> Callable[[slice], Array]:
+        *_, point = self.points(system)
+        return self.scorer(system, point.model)(self.test)
+
+    def errors(self, system: System) -> dict[str, float]:
+        measured = closed_set(self._scores(system), self.columns(self.test))
+        return measured._asdict() | {"accuracy": 1 - measured.accuracy}
+
+    def trials(self, system: System) -> tuple[Array, Array]:
+        score, truth, size = self._scores(system), self.columns(self.test), len(self.speakers)
+        random, share = np.random.default_rng(self.seed), TRIALS / (len(truth) * size)
+        scores, keys = [], []
+        for rows in blocks(len(truth), 1024):
+            is_target = truth[rows, None] == np.arange(size)
+            kept = is_target | (random.random(is_target.shape, np.float32) < share)
+            scores.append(score(rows)[kept])
+            keys.append(is_target[kept])
+        return np.concatenate(scores), np.concatenate(keys)
+
+
+def combined(
+    scorers: Sequence[Scorer], calibration: Calibration | None, test: Rows
+) -> Callable[[slice], Array]:
+    """A recipe's scores. An utterance with no speech names nobody."""
+    parts, is_silent = [scorer(test) for scorer in scorers], ~test.labels.has_speech
+
+    def score(rows: slice) -> Array:
+        scores = calibration(*(part(rows) for part in parts)) if calibration else parts[0](rows)
+        return np.where(is_silent[rows, None], -np.inf, scores) if is_silent[rows].any() else scores
+
+    return score

@@ -1,0 +1,107 @@
+"""Spell out a study's lists of features, reducers, solvers and norms as recipes."""
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from typing import TypeAlias, TypeVar
+
+from spkid.errors import SpkidError, unknown
+from spkid.harness import spec
+from spkid.harness.plugins import Kind, Plugin
+from spkid.harness.recipe import AXES, CALIBRATE, Recipe
+from spkid.harness.runner import check_count
+from spkid.harness.study import Study
+from spkid.harness.system import FrontEnd, Norm, System
+
+Resolve: TypeAlias = Callable[[Kind, str], list[Plugin]]
+Defaults: TypeAlias = tuple[list[str], list[str], list[str]]
+Settings = TypeVar("Settings", bound=Study)
+NORMS = ("none", "tnorm", "asnorm")
+#: What `tune` tries beside the default, where a plugin's parameter is given no values.
+LADDERS = {"C": (0.3, 3.0, 0.1, 10.0), "n_components": (80, 40, 20, 160, 10)}
+
+
+def make_grid(study: Settings, usual: Defaults, resolve: Resolve) -> tuple[Settings, list[Recipe]]:
+    """The study with its plugins resolved, and its recipes. Neighbours share a front end."""
+
+    def plugins(kind: Kind, text: str) -> list[Plugin]:
+        return _with_ladders(kind, text, study.tune, resolve)
+
+    links = [spec.split(text, "+") for text in study.reducers or usual[1]]
+    if not all(links):
+        raise SpkidError("a chain of reducers is empty; write none for no reducer")
+    norms = [norm for text in study.norm for norm in _norms(text)]
+    features = [
+        plugin for text in study.features or usual[0] for plugin in plugins("feature", text)
+    ]
+    chains = [
+        chain
+        for texts in links
+        for chain in itertools.product(*(plugins("reducer", text) for text in texts))
+    ]
+    solvers = [plugin for text in study.solvers or usual[2] for plugin in plugins("solver", text)]
+    check_count(math.prod(map(len, (features, chains, solvers, norms))))
+    params = {p: p.params for p in itertools.chain(features, solvers, *chains)}
+    for name in set(study.tune).difference(*params.values()):
+        raise SpkidError(f"tune: {unknown('parameter', name, set().union(*params.values()))}")
+    fixed = {
+        p: (p.spec.partition("[")[0], repr([i for i in own.items() if i[0] not in study.tune]))
+        for p, own in params.items()
+    }
+    members: dict[tuple[bool, object], dict[System, None]] = defaultdict(dict)
+    for f, r, s, (norm, calibrated) in itertools.product(features, chains, solvers, norms):
+        system = System(FrontEnd(f, r), s, norm)
+        members[calibrated, (norm, *map(fixed.get, system.plugins))][system] = None
+    recipes = [Recipe((tuple(own),), calibrated) for (calibrated, _), own in members.items()]
+    recipes += _fusions(recipes, study.fuse)
+    for name, count in Counter(recipe.name for recipe in recipes).items():
+        if count > 1:
+            raise SpkidError(f"two different systems are both named '{name}'; rename a plugin")
+    resolved = {
+        "features": [plugin.spec for plugin in features],
+        "reducers": ["+".join(link.spec for link in chain) for chain in chains],
+        "solvers": [plugin.spec for plugin in solvers],
+    }
+    return study.model_copy(update={k: [*dict.fromkeys(v)] for k, v in resolved.items()}), recipes
+
+
+def _with_ladders(kind: Kind, text: str, tune: Sequence[str], resolve: Resolve) -> list[Plugin]:
+    found, (name, grid) = resolve(kind, text), spec.parse(text)
+    defaults = found[0].params
+    keys = [key for key in tune if key in defaults and key not in grid[0]]
+    for key in set(keys) - LADDERS.keys():
+        raise SpkidError(f"tune: give the values to choose from, as in {name}[{key}=a,b]")
+    rungs = list(itertools.product(*((defaults[key], *LADDERS[key]) for key in keys)))
+    texts = (spec.write(name, own | dict(zip(keys, r, strict=True))) for own in grid for r in rungs)
+    return [plugin for text in texts for plugin in resolve(kind, text)] if keys else found
+
+
+def _norms(text: str) -> list[tuple[Norm, bool]]:
+    """The norms in `name[top=…]+calibrate`, each with whether it is calibrated."""
+    links = spec.split(text, "+")
+    calibrated = links[-1:] == [CALIBRATE]
+    first, *others = links[: len(links) - calibrated] or ["none"]
+    name, grid = spec.parse(first)
+    name = name.lower().replace("-", "")
+    if name not in NORMS or others:
+        known = (*NORMS, CALIBRATE, *(f"{norm}+{CALIBRATE}" for norm in NORMS[1:]))
+        raise SpkidError(unknown("norm", text, known))
+    for given in filter(None, grid):
+        top = given.get("top")
+        if name != "asnorm" or len(given) > 1 or not isinstance(top, int) or top < 2:
+            raise SpkidError(f"{text}: the only parameter of a norm is asnorm's top, from 2 up")
+    return [(Norm(name, given.get("top")), calibrated) for given in grid]
+
+
+def _fusions(recipes: Sequence[Recipe], axes: Sequence[str]) -> list[Recipe]:
+    """One of each group of systems that differ only along these axes."""
+    groups: dict[object, dict[tuple[System, ...], None]] = defaultdict(dict)
+    kept = [axis for axis in AXES if axis not in axes and "all" not in axes]
+    for recipe in recipes if axes else ():
+        parts = Recipe(recipe.members).parts()
+        groups[tuple(parts[axis] for axis in kept)][recipe.members[0]] = None
+    fusions = [Recipe(tuple(members), True) for members in groups.values() if len(members) > 1]
+    if axes and not fusions:
+        raise SpkidError(f"fuse: no two systems differ only in their {' and '.join(axes)}")
+    return fusions

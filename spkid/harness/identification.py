@@ -1,0 +1,73 @@
+"""Carry out an identification study: plan, extract, audit, and run every cell."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING
+
+from spkid.compute import derive_seed
+from spkid.errors import SpkidError, first_few
+from spkid.harness.conditions import degraded, plan_conditions
+from spkid.harness.gallery import Gallery
+from spkid.harness.grid import make_grid
+from spkid.harness.material import Material, features_of
+from spkid.harness.plan import Plan, open_corpora, split_unread
+from spkid.harness.plugins import resolve_apart
+from spkid.harness.recipe import Recipe
+from spkid.harness.runner import check_count, run_cells
+from spkid.harness.speakers import SpeakerCell
+from spkid.harness.study import BenchStudy
+from spkid.harness.subsets import choose_sizes, make_subsets
+from spkid.harness.tables import add_verdicts, make_run
+from spkid.harness.workshop import Workshop
+
+if TYPE_CHECKING:
+    from spkid.report import Run
+
+AUDIO = (["pitch", "mfcc"], ["mpca", "pfa", "mlfa"], ["pegasos", "bmrm", "fobos", "cvm"])
+EMBEDDINGS = (["embeddings"], ["none"], ["cosine", "plda", "dualcd"])
+
+
+def run_identification(study: BenchStudy, shop: Workshop, run_commands: bool) -> "Run":
+    source, corpora = open_corpora(study, run_commands)
+    corpus = corpora["gallery"]
+    usual = AUDIO if corpus.embeddings is None else EMBEDDINGS
+    study, recipes = make_grid(study, usual, partial(resolve_apart, shop.worker))
+    features, conditions = features_of(recipes, corpus), plan_conditions(study, corpus)
+    expected = split_unread(corpus, study.seed)
+    _check_weights(recipes, expected.speakers)
+    populations, samples = choose_sizes(expected, study.populations, study.samples)
+    check_count(len(recipes) * (1 + len(populations) * study.repeats + len(samples)))
+
+    material = Material.read(corpora, features, shop)
+    if not study.skip_unreadable:
+        material.extraction.require_readable()
+    plan = Plan.of(corpus, material, study.seed)
+    populations, samples = choose_sizes(plan.split, study.populations, study.samples)
+    cells = []
+    for subset in make_subsets(plan.split, populations, samples, study.repeats, study.seed):
+        seed = derive_seed(study.seed, *subset.identity)
+        sides = plan.rows[subset.train], plan.rows[subset.test]
+        gallery, extras = Gallery(*sides, material.background(), seed), {}
+        if subset.experiment == "main":
+            extras = {
+                "runs": study.repeats,
+                "degraded": degraded(conditions, material, gallery.test),
+                "strangers": plan.strangers or None,
+            }
+        tuned_by = study.metric if study.tune else ""
+        cell = partial(SpeakerCell, subset=subset.identity, gallery=gallery, metric=tuned_by)
+        cells += [cell(recipe, seed=study.seed, **extras) for recipe in recipes]  # type: ignore[arg-type]
+    rows = run_cells(cells, shop)
+    for row in rows["results"]:
+        row["split"] = plan.split.kind
+    add_verdicts(rows, study.metric)
+    resolved = {"corpus": source, "populations": populations, "samples": samples}
+    facts = plan.facts() | {"metric": study.metric}
+    return make_run(rows, facts, study.model_copy(update=resolved).to_toml())
+
+
+def _check_weights(recipes: Sequence[Recipe], speakers: Sequence[str]) -> None:
+    for solver in {system.solver for recipe in recipes for system in recipe.systems}:
+        weights = solver.params.get("class_weight")
+        if isinstance(weights, dict) and (unheard := set(map(str, weights)) - set(speakers)):
+            raise SpkidError(f"{solver.label}: no speaker is named {first_few(unheard)}")

@@ -1,0 +1,104 @@
+"""A set of utterances as cells see it: features and labels in files, under one key."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from spkid.compute import Array
+from spkid.corpus import Utterance
+from spkid.harness.cache import Cache
+from spkid.harness.code import array_digest, digest, file_digest
+from spkid.harness.extraction import Extraction, Store
+from spkid.harness.plugins import Plugin
+
+
+class Labels(NamedTuple):
+    """Whole numbers by row, but for `names`."""
+
+    names: Array  #: of the speakers, sorted
+    speakers: Array
+    sessions: Array  #: in the order of their names; −1 for none
+    groups: Array  #: equal for rows that hold the same speech
+    has_speech: Array
+
+    @classmethod
+    def of(cls, utterances: Sequence[Utterance], groups: Array, has_speech: Array) -> Self:
+        names, speakers = _numbered([u.speaker for u in utterances])
+        sessions = _numbered([u.session or "" for u in utterances] + [""])[1][:-1] - 1
+        return cls(np.array(names), speakers, sessions, groups, has_speech)
+
+
+def _numbered(texts: list[str]) -> tuple[list[str], Array]:
+    numbers = {text: number for number, text in enumerate(sorted(set(texts)))}
+    return list(numbers), np.array([numbers[text] for text in texts], np.int64)
+
+
+@dataclass(frozen=True)
+class Speech:
+    """`key` changes with the audio and the labels, and with nothing else."""
+
+    key: str
+    _labels: Path = field(repr=False)
+    _stores: dict[Plugin, Store] = field(repr=False, compare=False)
+
+    @classmethod
+    def save(cls, extraction: Extraction, labels: Labels, cache: Cache) -> Self:
+        path = extraction.folder / "labels.npy"
+        with cache.writing(), path.open("wb") as file:
+            for array in labels:
+                np.save(file, array)
+        pairs = zip(extraction.keys, extraction.surveys, strict=True)
+        contents = [key or getattr(found, "digest", None) for key, found in pairs]
+        return cls(digest(contents, file_digest(path)), path, extraction.stores)
+
+    @property
+    def labels(self) -> Labels:
+        return _load(self._labels)
+
+    def features(self, plugin: Plugin, rows: Array) -> Array:
+        return np.asarray(self._stores[plugin].load()[rows])
+
+
+@lru_cache(maxsize=8)
+def _load(path: Path) -> Labels:
+    with path.open("rb") as file:
+        return Labels(*(np.load(file) for _ in Labels._fields))
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Some of the speech. Equal rows are equal, and print alike, in any process."""
+
+    speech: Speech
+    index: Array
+
+    def __repr__(self) -> str:
+        return f"Rows({self.speech.key}, {array_digest(self.index)})"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Rows)
+            and self.speech == other.speech
+            and np.array_equal(self.index, other.index)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.speech, len(self.index)))
+
+    def __len__(self) -> int:
+        return len(self.index)
+
+    def __getitem__(self, some: Array | slice) -> "Rows":
+        return Rows(self.speech, self.index[some])
+
+    @property
+    def labels(self) -> Labels:
+        names, *columns = self.speech.labels
+        return Labels(names, *(column[self.index] for column in columns))
+
+    def features(self, plugin: Plugin) -> Array:
+        return self.speech.features(plugin, self.index)

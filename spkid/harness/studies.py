@@ -1,0 +1,82 @@
+"""`spkid.bench` and `spkid.verify`: from a corpus to its report."""
+
+from pathlib import Path
+from typing import Any
+
+from spkid.harness.finish import Benchmark, check_out, finish
+from spkid.harness.study import BenchStudy, VerifyStudy, make_study
+from spkid.harness.workshop import open_workshop
+
+
+def bench(
+    corpus: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    run_commands: bool = False,
+    **settings: Any,
+) -> Benchmark:
+    """Run a grid of identification systems on a corpus, and write its tables and its report.
+
+    Parameters
+    ----------
+    corpus : str or Path, optional
+        A corpus or a study's `.toml` file. Without one, the synthetic voices.
+    out : str or Path, optional
+        The folder to write. By default, a new one under `results/`.
+    overwrite : bool
+        Whether to replace an earlier run's files in `out`.
+    progress : bool
+        Whether to show progress bars on stderr.
+    scheduler : str, optional
+        The address of a Dask scheduler, whose workers then do the work.
+    fresh : bool
+        Whether to compute anew, and so time anew, what the cache holds.
+    run_commands : bool
+        Whether a shell may run the commands in a `wav.scp` that spkid cannot read itself.
+    **settings
+        Any of a study file's keys, such as `features`, `reducers`, `solvers`, `populations`,
+        `samples`, `seed` and `jobs`. They override the file's.
+
+    Raises
+    ------
+    SpkidError
+        On bad input, before anything is written. A cell that fails is a row of the results.
+    """
+    study = make_study(BenchStudy, corpus, settings)
+    cells = "spkid.harness.speakers"
+    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
+        from spkid.harness.identification import run_identification
+
+        check_out(out, overwrite)
+        run = run_identification(study, shop, run_commands)
+    return finish(run, out, overwrite)
+
+
+def verify(
+    corpus: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    run_commands: bool = False,
+    **settings: Any,
+) -> Benchmark:
+    """Score a trial list with a grid of systems, and write the scores, tables and report.
+
+    The parameters are those of `bench`. The settings include `trials`, the list, and `background`,
+    the corpus of other speakers from which everything is learned.
+    """
+    study = make_study(VerifyStudy, corpus, settings)
+    cells = "spkid.harness.trial_cell"
+    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
+        from spkid.harness.verification import run_verification
+
+        check_out(out, overwrite)
+        run, scores = run_verification(study, shop, run_commands)
+    return finish(run, out, overwrite, scores)

@@ -1,0 +1,62 @@
+"""Calibration and fusion by logistic regression (Brümmer and others 2007)."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spkid.compute import Array
+from spkid.errors import SpkidError
+
+PRIOR = 0.05  # the targets' weight: between EER's operating point and the detection costs'
+
+
+class Calibration(NamedTuple):
+    """A weight for each system's score, and an offset."""
+
+    weights: Array
+    offset: float
+
+    def __call__(self, *scores: Array) -> Array:
+        """The natural-log likelihood ratios, from each system's scores for the same trials."""
+        total = np.full(np.shape(scores[0]), self.offset, np.result_type(*scores, np.float32))
+        for weight, some in zip(self.weights.tolist(), scores, strict=True):
+            total += weight * some
+        return total
+
+
+def calibrate(scores: Sequence[ArrayLike], is_target: ArrayLike) -> Calibration:
+    """Learn to turn one system's scores, or several's, into log-likelihood ratios.
+
+    `scores` holds an array for each system. Use trials that the systems were not trained on, and
+    that they will not be judged on. The labels are softened as Platt does, so that trials with no
+    error still give finite ratios, and no weight is negative, so that no ranking is reversed.
+    """
+    from scipy import optimize, special
+
+    X, y = np.array([np.ravel(some) for some in scores], np.float64), np.ravel(is_target) != 0
+    if X.shape[1:] != y.shape or y.all() or not y.any():
+        raise SpkidError("calibration needs a label for each score, and both kinds of trial")
+    if not np.isfinite(X).all():
+        raise SpkidError("calibration needs finite scores")
+    targets, nontargets = y.sum(), (~y).sum()
+    mean, spread = X.mean(axis=1), X.std(axis=1)
+    spread[spread == 0] = 1.0
+    X = np.vstack([(X - mean[:, None]) / spread[:, None], np.ones(len(y))])
+    # Each trial's weight as a target and as a non-target; one trial's worth has the wrong label.
+    doubt = np.where(y, 1 / (targets + 2), 1 / (nontargets + 2))
+    mass = np.where(y, PRIOR / targets, (1 - PRIOR) / nontargets)
+    as_target = mass * np.where(y, 1 - doubt, doubt)
+
+    def cost(parameters: Array) -> tuple[float, Array]:
+        odds = parameters @ X
+        value = -(mass @ special.log_expit(-odds)) - as_target @ odds
+        return value, X @ (mass * special.expit(odds) - as_target)
+
+    start = np.append(np.zeros(len(mean)), special.logit(PRIOR))
+    bounds = [(1e-6, None)] * len(mean) + [(None, None)]
+    options = {"ftol": 1e-14, "gtol": 1e-10}
+    *slopes, offset = optimize.minimize(cost, start, jac=True, bounds=bounds, options=options).x
+    weights = np.array(slopes) / spread
+    return Calibration(weights, float(offset - weights @ mean - special.logit(PRIOR)))

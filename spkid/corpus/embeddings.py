@@ -14,9 +14,9 @@ from spkid.errors import SpkidError, first_few
 _LABELS = ("speakers", "ids", "sessions", "split")
 
 
-def read_npz(path: Path) -> Corpus:
+def read_npz(path: Path, labelled: bool) -> Corpus:
     """Read `embeddings` and `speakers`, with `ids`, `sessions` and `split` if present."""
-    arrays = _read_arrays(path)
+    arrays = _read_arrays(path, labelled)
     vectors = arrays["embeddings"]
     if vectors.ndim < 2 or vectors.dtype.kind not in "fiu" or not vectors.size:
         raise SpkidError(
@@ -37,13 +37,13 @@ def read_npz(path: Path) -> Corpus:
     if len(broken):
         raise SpkidError(f"{path}: NaN or infinite values in {first_few(ids[i] for i in broken)}")
     utterances = []
-    for row, speaker in enumerate(labels["speakers"]):
+    for row, speaker in enumerate(labels.get("speakers") or [""] * len(vectors)):
         where = f"{path}: {ids[row]}"
-        if not speaker:
+        if labelled and not speaker:
             raise SpkidError(f"{where}: the speaker is missing")
         session = labels["sessions"][row] or None if "sessions" in labels else None
-        split = parse_split(labels["split"][row], where) if "split" in labels else None
-        utterances.append(Utterance(where, speaker, session, split))
+        split = parse_split(labels["split"][row], where) if labelled and "split" in labels else None
+        utterances.append(Utterance(where, speaker, session, split, name=ids[row]))
     return Corpus(path.stem, "embeddings", utterances, vectors)
 
 
@@ -56,7 +56,7 @@ def _texts(array: Array, where: str) -> list[str]:
     return ["" if text == "nan" else text for text in texts.tolist()]
 
 
-def _read_arrays(path: Path) -> dict[str, Array]:
+def _read_arrays(path: Path, labelled: bool) -> dict[str, Array]:
     if not zipfile.is_zipfile(path):
         raise SpkidError(f"{path}: not a .npz archive; write it with numpy.savez")
     try:
@@ -67,7 +67,7 @@ def _read_arrays(path: Path) -> dict[str, Array]:
         raise SpkidError(
             f"{path}: cannot be read ({error}); store numbers and strings, not Python objects"
         ) from error
-    for key in ("embeddings", "speakers"):
+    for key in ("embeddings", "speakers") if labelled else ("embeddings",):
         if key not in arrays:
             raise SpkidError(f"{path}: no array is named '{key}'; it has {first_few(found, 10)}")
     for key, slip in (("sessions", "session"), ("split", "splits")):

@@ -24,7 +24,7 @@ _SUBSET = re.compile(
 _NOT_SPEECH = {"__MACOSX", "_background_noise_"}
 
 
-def read_folders(root: Path) -> Corpus:
+def read_folders(root: Path, labelled: bool) -> Corpus:
     """Read `speaker/audio`, `speaker/session/.../audio`, or a known public layout."""
     files = _audio_files(root)
     if not files:
@@ -36,7 +36,7 @@ def read_folders(root: Path) -> Corpus:
         if all(matches):
             break
         # Read as plain folders, its subsets or words would become the speakers.
-        if 4 * sum(map(bool, matches)) >= len(files):
+        if labelled and 4 * sum(map(bool, matches)) >= len(files):
             odd = (file.relative_to(root) for file, m in zip(files, matches, strict=True) if not m)
             raise SpkidError(
                 f"{root}: looks like {layout}, but these files do not fit it: {first_few(odd)}; "
@@ -47,6 +47,9 @@ def read_folders(root: Path) -> Corpus:
         matches = [_PLAIN.fullmatch(file.relative_to(root).as_posix()) for file in files]
     utterances = []
     for file, match in zip(files, matches, strict=True):
+        if not labelled and (match is None or _SUBSET.fullmatch(match["speaker"])):
+            utterances.append(Utterance(str(file), "", sound=Clip(file.absolute())))
+            continue
         if match is None:
             loose = first_few(file.name for file in files if file.parent == root)
             raise SpkidError(f"{root}: put each file in a folder named for its speaker: {loose}")

@@ -15,13 +15,17 @@ from spkid.corpus.model import Corpus
 from spkid.errors import SpkidError
 
 
-def load_corpus(path: str | Path) -> Corpus:
-    """Read a folder of speakers, a Kaldi directory, a manifest, or `.npz` embeddings."""
+def load_corpus(path: str | Path, *, labelled: bool = True, run_commands: bool = False) -> Corpus:
+    """Read a folder of speakers, a Kaldi directory, a manifest, or `.npz` embeddings.
+
+    Unless `labelled`, a speaker may be unknown, and is then "". `run_commands` lets a Kaldi
+    directory's `wav.scp` run the commands that it holds.
+    """
     path = Path(path)
     try:
         if not path.exists():
             raise SpkidError(f"{path}: no such file or folder")
-        corpus = _read_folder(path) if path.is_dir() else _read_file(path)
+        corpus = (_read_folder if path.is_dir() else _read_file)(path, labelled, run_commands)
     except OSError as error:
         raise SpkidError(f"{error.filename or path}: {error.strerror}") from error
     if not corpus.utterances:
@@ -51,22 +55,24 @@ def join_split(train: Corpus, test: Corpus, name: str) -> Corpus:
     return Corpus(name, train.layout, utterances, embeddings)
 
 
-def _read_file(path: Path) -> Corpus:
+def _read_file(path: Path, labelled: bool, run_commands: bool) -> Corpus:
     if path.suffix.lower() == ".npz":
-        return read_npz(path)
+        return read_npz(path, labelled)
     if path.name in ("wav.scp", "utt2spk", "segments"):
-        return read_kaldi(path.parent)
+        return read_kaldi(path.parent, labelled, run_commands)
     if path.suffix.lower() in SUFFIXES:
         raise SpkidError(f"{path}: one recording is no corpus; give a folder of speakers' folders")
-    return read_manifest(path)
+    return read_manifest(path, labelled)
 
 
-def _read_folder(path: Path) -> Corpus:
+def _read_folder(path: Path, labelled: bool, run_commands: bool) -> Corpus:
     children = {child.name.lower(): child for child in sorted(path.iterdir())}
     if "manifest.csv" in children:
-        return read_manifest(children["manifest.csv"])
+        return read_manifest(children["manifest.csv"], labelled)
     if "wav.scp" in children:
-        return read_kaldi(path)
+        return read_kaldi(path, labelled, run_commands)
+    if not labelled:
+        return read_folders(path, labelled)
     sides: dict[str, Path] = {}
     for name, child in children.items():
         if name in SPLITS and child.is_dir() and sides.setdefault(SPLITS[name], child) != child:
@@ -75,6 +81,6 @@ def _read_folder(path: Path) -> Corpus:
                 f"{SPLITS[name]} set; name the two sets yourself, as CORPUS --test CORPUS"
             )
     if len(sides) == 2 and not is_timit(path):
-        train, test = load_corpus(sides["train"]), load_corpus(sides["test"])
+        train, test = (load_corpus(sides[s], run_commands=run_commands) for s in ("train", "test"))
         return join_split(train, test, path.resolve().name)
-    return read_folders(path)
+    return read_folders(path, labelled)

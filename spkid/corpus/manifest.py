@@ -12,19 +12,20 @@ from spkid.corpus.model import Corpus, Utterance
 from spkid.errors import SpkidError
 from spkid.text import read_text
 
-COLUMNS = ("path", "speaker", "session", "split", "channel", "start", "end")
+COLUMNS = ("path", "speaker", "session", "split", "channel", "start", "end", "id", "utterance")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 
 
-def read_manifest(path: Path) -> Corpus:
+def read_manifest(path: Path, labelled: bool) -> Corpus:
     """Read a table with the columns `path` and `speaker`, and any of the other `COLUMNS`."""
-    rows = _read_table(path)
+    required = ("path", "speaker") if labelled else ("path",)
+    rows = _read_table(path, required)
     _settle_decimal_commas(rows)
     numbered = {row["channel"] for row in rows.values() if row["channel"].isdigit()}
     has_split = any(row["split"] for row in rows.values())
     utterances = []
     for where, row in rows.items():
-        for column in ("path", "speaker"):
+        for column in required:
             if not row[column]:
                 raise SpkidError(f"{where}: the {column} is empty")
         start, end = parse_span(row["start"], row["end"], where)
@@ -39,16 +40,17 @@ def read_manifest(path: Path) -> Corpus:
                 or (os.path.realpath(file) if is_segment else None),
                 split=parse_split(row["split"], where) if has_split else None,
                 sound=Clip(file, start, end, channel),
+                name=row["id"] or row["utterance"] or None,
             )
         )
     name = path.absolute().parent.name if path.stem.lower() == "manifest" else path.stem
     return Corpus(name, "CSV manifest", utterances)
 
 
-def _read_table(path: Path) -> dict[str, dict[str, str]]:
+def _read_table(path: Path, required: tuple[str, ...]) -> dict[str, dict[str, str]]:
     """The rows under the header, keyed by their file and line."""
     lines = io.StringIO(read_text(path)).readlines()
-    skipped, delimiter, header = _find_header(path, lines)
+    skipped, delimiter, header = _find_header(path, lines, required)
     rows = {}
     body = lines[skipped:]
     reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
@@ -73,13 +75,15 @@ def _read_table(path: Path) -> dict[str, dict[str, str]]:
     return rows
 
 
-def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+def _find_header(
+    path: Path, lines: list[str], required: tuple[str, ...]
+) -> tuple[int, str, list[str]]:
     """The header's line number, its delimiter and its names. A title may stand above it."""
     for number, line in enumerate(lines[:50], 1):
         for delimiter in ",;\t|":
             cells = next(csv.reader([line[:4096]], delimiter=delimiter, skipinitialspace=True), [])
             names = [cell.strip().lower() for cell in cells]
-            if {"path", "speaker"} <= set(names):
+            if set(required) <= set(names):
                 for name in COLUMNS:
                     if names.count(name) > 1:
                         raise SpkidError(f"{path}, line {number}: two columns are named {name}")
@@ -91,7 +95,7 @@ def _find_header(path: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _refuse_misspelt(names: list[str], where: str) -> None:
     """Other columns are ignored, but ignoring `session_id` would change the protocol unnoticed."""
-    for column in COLUMNS:
+    for column in COLUMNS[:-2]:
         for name in names if column not in names else ():
             if re.fullmatch(rf"{column}(s|[ _-]?(id|name|time|s|sec|secs|seconds|\(s\)))", name):
                 raise SpkidError(f"{where}: if the column '{name}' is the {column}, name it so")

@@ -28,7 +28,7 @@ class Pegasos(svm.ScreenedSolver):
     def solve(self, problem: svm.Problem) -> Iterator[svm.Model]:
         screening = self.begin_screening(problem)
         descent = svm.Descent(screening.zeros(), screening.zeros(), int(self.batch_size))
-        radius = np.sqrt(len(problem.X) * np.maximum(problem.own_cost, problem.rest_cost))
+        radius = np.sqrt(problem.sizes * np.maximum(problem.own_cost, problem.rest_cost))
         yield from screening.run(_epochs, descent, radius)
 
 

@@ -7,13 +7,24 @@ from spkid.errors import SpkidError
 
 if TYPE_CHECKING:
     from spkid.features import Feature
-    from spkid.harness.bench import bench
+    from spkid.harness.studies import bench, verify
     from spkid.svm import Solver
 
-__all__ = ["Feature", "Solver", "SpkidError", "bench"]
+__all__ = [
+    "Feature",
+    "Solver",
+    "SpkidError",
+    "bench",
+    "verify",
+]
 
 # Imported on first use, so that `spkid --help` loads neither scikit-learn nor Numba.
-_HOMES = {"Feature": "features", "Solver": "svm", "bench": "harness.bench"}
+_HOMES = {
+    "Feature": "features",
+    "Solver": "svm",
+    "bench": "harness.studies",
+    "verify": "harness.studies",
+}
 _SUBPACKAGES = {"corpus", "features", "metrics", "plugins", "reducers", "solvers", "svm"}
 
 

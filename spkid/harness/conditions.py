@@ -68,6 +68,6 @@ def degraded(
         is_readable = np.array([not isinstance(found, str) for found in done.surveys])
         if (test.labels.has_speech & ~is_readable).any():
             done.require_readable()
-        speech = Speech.save(done, test.labels, shop.cache)
+        speech = Speech.save(done, test.labels, shop)
         made.append(Degraded(condition.columns, Rows(speech, np.arange(len(test)))))
     return tuple(made)

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import ndtri
 
 from spkid.compute import Array
-from spkid.metrics import Evaluation, OpenSet
 from spkid.harness.rows import Row, Tables
 from spkid.harness.tables import METRICS
+from spkid.metrics import Evaluation, OpenSet
 
 POINTS = 200  # on a curve
 RANKS = 40

@@ -113,7 +113,7 @@ class Material:
 
     @cached_property
     def speech(self) -> Speech:
-        return Speech.save(self.extraction, self.labels, self.shop.cache)
+        return Speech.save(self.extraction, self.labels, self.shop)
 
     def readable(self, role: str) -> Array:
         rows = self.roles.get(role, np.zeros(0, np.int64))

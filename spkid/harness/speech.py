@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
 from spkid.compute import Array
 from spkid.corpus import Utterance
-from spkid.harness.cache import Cache
-from spkid.harness.code import array_digest, digest, file_digest
+from spkid.harness.code import array_digest, digest
 from spkid.harness.extraction import Extraction, Store
 from spkid.harness.plugins import Plugin
+from spkid.harness.stored import Stored
+from spkid.harness.workshop import Workshop
 
 
 class Labels(NamedTuple):
@@ -42,31 +41,22 @@ class Speech:
     """`key` changes with the audio and the labels, and with nothing else."""
 
     key: str
-    _labels: Path = field(repr=False)
+    _labels: Stored = field(repr=False)
     _stores: dict[Plugin, Store] = field(repr=False, compare=False)
 
     @classmethod
-    def save(cls, extraction: Extraction, labels: Labels, cache: Cache) -> Self:
-        path = extraction.folder / "labels.npy"
-        with cache.writing(), path.open("wb") as file:
-            for array in labels:
-                np.save(file, array)
+    def save(cls, extraction: Extraction, labels: Labels, shop: Workshop) -> Self:
+        stored = Stored.save(labels, shop)
         pairs = zip(extraction.keys, extraction.surveys, strict=True)
         contents = [key or getattr(found, "digest", None) for key, found in pairs]
-        return cls(digest(contents, file_digest(path)), path, extraction.stores)
+        return cls(digest(contents, stored.key), stored, extraction.stores)
 
     @property
     def labels(self) -> Labels:
-        return _load(self._labels)
+        return Labels(*self._labels.load())
 
     def features(self, plugin: Plugin, rows: Array) -> Array:
         return np.asarray(self._stores[plugin].load()[rows])
-
-
-@lru_cache(maxsize=8)
-def _load(path: Path) -> Labels:
-    with path.open("rb") as file:
-        return Labels(*(np.load(file) for _ in Labels._fields))
 
 
 @dataclass(frozen=True, eq=False)

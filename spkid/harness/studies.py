@@ -1,5 +1,6 @@
 """`spkid.bench` and `spkid.verify`: from a corpus to its report."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -77,6 +78,6 @@ def verify(
     with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
         from spkid.harness.verification import run_verification
 
-        check_out(out, overwrite)
-        run, scores = run_verification(study, shop, run_commands)
+        claim = partial(check_out, out, overwrite)
+        run, scores = run_verification(study, shop, run_commands, claim)
     return finish(run, out, overwrite, scores)

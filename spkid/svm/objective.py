@@ -20,9 +20,9 @@ def penalty(name: str, W: Array) -> Array:
 def objective(problem: Problem, W: Array, b: Array) -> Array:
     """Each speaker's objective at weights `W` (n_speakers, n_features) and biases `b`."""
     X, packed = problem.padded, problem.pack(W, b)
-    squared = problem.loss == "squared_hinge"
+    pool, squared = X[: problem.background], problem.loss == "squared_hinge"
     parts = parallel_map(
-        lambda block: exact_losses(X, problem.labels, packed[block], block.start, squared),
+        lambda block: exact_losses(X, pool, problem.labels, packed[block], block.start, squared),
         speaker_blocks(len(packed), X.size),
     )
     own, rest = np.concatenate(parts).T

@@ -51,6 +51,9 @@ class Problem:
         The source of all the solver's randomness.
     progress : Progress
         The solver's own account of its run.
+    background : int, optional
+        If given, only this many first vectors are anyone's negatives, and the speakers' own come
+        after them. Only a `ScreenedSolver` is given such a problem.
     """
 
     X: Array
@@ -61,6 +64,7 @@ class Problem:
     penalty: str
     seed: int
     progress: Progress
+    background: int | None = None
 
     @property
     def n_speakers(self) -> int:
@@ -72,9 +76,16 @@ class Problem:
         return np.bincount(self.labels[self.labels >= 0], minlength=self.n_speakers)
 
     @cached_property
+    def sizes(self) -> Array:
+        """The number of vectors in each speaker's SVM."""
+        if self.background is None:
+            return np.full(self.n_speakers, len(self.X))
+        return self.counts + self.background
+
+    @cached_property
     def side_costs(self) -> tuple[Array, Array]:
         """For each speaker, the summed cost of their own vectors, and of the rest."""
-        return self.own_cost * self.counts, self.rest_cost * (len(self.X) - self.counts)
+        return self.own_cost * self.counts, self.rest_cost * (self.sizes - self.counts)
 
     @cached_property
     def padded(self) -> Array:

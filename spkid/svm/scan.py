@@ -80,8 +80,10 @@ def carry_over(old: Sets, new: Sets, stays: Array, rest_cost: Array) -> None:
 
 
 @kernel
-def refill(sets: Sets, speakers: Array, W: Array, found: Candidates, losses: Array) -> None:
-    """Fill each set's empty entries with the outside vectors that score highest under `W`.
+def refill(
+    sets: Sets, speakers: Array, W: Array, pool: Array, found: Candidates, losses: Array
+) -> None:
+    """Fill each set's empty entries from `pool`, the first rows of X, by their scores under `W`.
 
     `losses[k]` receives the loss of the kept entries, of the new ones, and of those left outside;
     the last two before their cost.
@@ -100,8 +102,8 @@ def refill(sets: Sets, speakers: Array, W: Array, found: Candidates, losses: Arr
 
     buffer = np.empty(len(W) * TILE, np.float32)
     score, row = found.score, found.row
-    for first in range(0, len(sets.X), TILE):
-        scores = _score_tile(W, sets.X, first, buffer)
+    for first in range(0, len(pool), TILE):
+        scores = _score_tile(W, pool, first, buffer)
         for s, k in enumerate(speakers):
             base, wanted = found.start[s], found.wanted[s]
             end, loss = base + count[s], 0.0
@@ -134,7 +136,9 @@ def refill(sets: Sets, speakers: Array, W: Array, found: Candidates, losses: Arr
 
 
 @kernel
-def exact_losses(X: Array, labels: Array, W: Array, speaker: int, squared: bool) -> Array:
+def exact_losses(
+    X: Array, pool: Array, labels: Array, W: Array, speaker: int, squared: bool
+) -> Array:
     """The float64 loss on their own vectors and on the rest, for the speakers from `speaker` on.
 
     The float32 product only rules out vectors that are clearly beyond the margin.
@@ -145,8 +149,8 @@ def exact_losses(X: Array, labels: Array, W: Array, speaker: int, squared: bool)
             s = labels[i] - speaker
             losses[s, 0] += hinge(exact_dot(X, i, W, s), squared)
     buffer = np.empty(len(W) * TILE, np.float32)
-    for first in range(0, len(X), TILE):
-        scores = _score_tile(W, X, first, buffer)
+    for first in range(0, len(pool), TILE):
+        scores = _score_tile(W, pool, first, buffer)
         for s in range(len(W)):
             for offset in range(0, scores.shape[1], STRIDE):
                 flags = _flags(scores, s, offset, np.float32(-1.001))

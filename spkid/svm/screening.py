@@ -49,6 +49,7 @@ class Screening:
     def __init__(self, problem: Problem, tol: float, max_iter: int, enabled: bool = True) -> None:
         self.problem, self.max_iter = problem, max_iter
         X, speakers = problem.padded, problem.n_speakers
+        self._pool = X[: problem.background]
         speaker, row = _first_entries(problem)
         is_own = problem.labels[row] == speaker
         self.sets = Sets(
@@ -76,9 +77,9 @@ class Screening:
         self.objective, self.active = np.full(speakers, np.inf), np.arange(speakers)
         # An optimum has a few support vectors for each own vector, and up to one a dimension.
         guess = 3 * problem.counts + min(3 * X.shape[1] // 4, 256) + 64
-        self._size = np.minimum(guess, len(X)) if enabled else np.full(speakers, len(X))
+        self._size = np.minimum(guess, problem.sizes) if enabled else problem.sizes.copy()
         self._refill(np.arange(speakers), self._mean_directions())
-        self.sets.rough[self._size < len(X)] = np.inf
+        self.sets.rough[self._size < problem.sizes] = np.inf
 
     def zeros(self, rows_a_speaker: int = 1) -> Array:
         """A matrix of zeros for the solver's own state, with rows like those of `sets.W`."""
@@ -129,7 +130,7 @@ class Screening:
         sets.settled[speakers] = False
         # A set with no room for all its violators grows, or rows could leave and return for ever.
         crowded = speakers[outside > 1e-6 * new]
-        self._size[crowded] = np.minimum(self._size[crowded] * 5 // 4, len(sets.X))
+        self._size[crowded] = np.minimum(self._size[crowded] * 5 // 4, self.problem.sizes[crowded])
 
     def report(self, converged: bool | None) -> tuple[Array, Array]:
         """Update the problem's progress, and give `(W, b)`. `converged` is None until the end."""
@@ -149,7 +150,7 @@ class Screening:
         )
         averaging.eliminate_zeros()
         directions = self.zeros()
-        directions[:] = averaging @ sets.X - sets.X.mean(axis=0)
+        directions[:] = averaging @ sets.X - self._pool.mean(axis=0)
         # Far below the margin, so that the scan does not stop at every vector to add its loss.
         lengths = np.linalg.norm(directions, axis=1) * np.sqrt(sets.norms.max())
         self.problem.unpack(directions)[1][:] = -1.0 - lengths
@@ -161,7 +162,9 @@ class Screening:
         size, stays = np.diff(old.start), np.ones(len(old.row), bool)
         kept = size.copy()
         self.each(speakers, 1, retain, stays, kept)
-        needed = np.clip(kept[speakers] * 5 // 4 + 32, self._size[speakers], len(old.X))
+        needed = np.clip(
+            kept[speakers] * 5 // 4 + 32, self._size[speakers], self.problem.sizes[speakers]
+        )
         size[speakers] = self._size[speakers] = needed
         entries = int(size.sum())
         sets = self.sets = old._replace(
@@ -181,7 +184,7 @@ class Screening:
             wanted = (size - kept)[some]
             start = np.concatenate([[0], np.cumsum(2 * wanted + STRIDE + 1)])
             score, row = np.empty(start[-1], np.float32), np.empty(start[-1], np.int32)
-            refill(sets, some, W[some], Candidates(start, wanted, score, row), losses)
+            refill(sets, some, W[some], self._pool, Candidates(start, wanted, score, row), losses)
 
         parallel_map(fill, speaker_blocks(len(speakers), sets.X.size))
         if not np.isfinite(losses).all():
@@ -214,7 +217,9 @@ def _first_entries(problem: Problem) -> tuple[Array, Array]:
     With the nearest vectors alone, a first model could face any way but theirs.
     """
     labels, size = problem.labels, 32 + min(problem.X.shape[1] // 4, 64)
-    sample = np.random.default_rng(problem.seed).permutation(len(labels))[:size]
+    sample = np.random.default_rng(problem.seed).permutation(problem.background or len(labels))[
+        :size
+    ]
     own = np.flatnonzero(labels >= 0)
     others, place = np.nonzero(labels[sample] != np.arange(problem.n_speakers)[:, None])
     speaker, row = np.concatenate([labels[own], others]), np.concatenate([own, sample[place]])

@@ -1,5 +1,6 @@
 """Read a stretch of an audio file."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,6 +8,7 @@ import numpy as np
 import soundfile
 
 from spkid.compute import Array
+from spkid.corpus.sound import Piece, Sound, in_pieces
 from spkid.errors import SpkidError
 
 #: What counts as audio in a folder. A format that we cannot decode is an error, never skipped.
@@ -21,7 +23,7 @@ END_SLACK = 0.5  # seconds by which a segment may overrun its file, as in Kaldi
 
 
 @dataclass(frozen=True, slots=True)
-class Clip:
+class Clip(Sound):
     """Seconds `start` to `end` of a file. Channels count from 0."""
 
     path: Path
@@ -29,8 +31,13 @@ class Clip:
     end: float | None = None
     channel: int | None = None
 
-    def read(self) -> tuple[Array, int]:
-        """Mono float32 samples in [−1, 1], and their rate in Hz."""
+    def identity(self) -> object:
+        return "clip", self.start, self.end, self.channel
+
+    def files(self) -> tuple[Path, ...]:
+        return (self.path,)
+
+    def decode(self) -> Iterator[Piece]:
         try:
             self.path.open("rb").close()
         except OSError as error:
@@ -40,10 +47,10 @@ class Clip:
         except soundfile.SoundFileError:
             samples, rate = self._read_with_ffmpeg()
         if not len(samples):
-            raise SpkidError(f"{self.path}: holds no samples")
+            return in_pieces(np.zeros(0, np.float32), rate, "")
         if not np.isfinite(samples).all():
             raise SpkidError(f"{self.path}: holds samples that are NaN or infinite")
-        return self._one_channel(samples, rate), rate
+        return in_pieces(self._one_channel(samples, rate), rate, "")
 
     def _span(self, frames: int, rate: int) -> tuple[int, int]:
         seconds = frames / rate

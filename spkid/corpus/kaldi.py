@@ -9,7 +9,7 @@ from spkid.errors import SpkidError, first_few
 from spkid.text import read_text
 
 
-def read_kaldi(folder: Path) -> Corpus:
+def read_kaldi(folder: Path, labelled: bool = True, run_commands: bool = False) -> Corpus:
     """Read a data directory. With segments, each recording is a session."""
     files = {}
     for recording, (where, (entry,)) in _read_list(folder / "wav.scp", "recording path").items():
@@ -29,7 +29,9 @@ def read_kaldi(folder: Path) -> Corpus:
         listing = folder / "wav.scp"
         sounds = {name: (Clip(file), None) for name, file in files.items()}
 
-    speakers = _read_list(folder / "utt2spk", "utterance speaker")
+    speakers = {name: ("", [""]) for name in sounds}
+    if labelled or (folder / "utt2spk").exists():
+        speakers = _read_list(folder / "utt2spk", "utterance speaker")
     if lacking := sounds.keys() - speakers.keys():
         raise SpkidError(f"{folder / 'utt2spk'}: no speaker for {first_few(sorted(lacking))}")
     if lacking := speakers.keys() - sounds.keys():

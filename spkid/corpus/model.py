@@ -1,18 +1,12 @@
 """A corpus: who spoke each utterance, when, and where its sound is. It holds no audio."""
 
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Literal, TypeAlias
 
 from spkid.compute import Array
+from spkid.corpus.sound import Sound
 
 Split: TypeAlias = Literal["train", "test"]
-
-
-class Sound(Protocol):
-    """Hashable, and equal for the same stretch of the same recording."""
-
-    def read(self) -> tuple[Array, int]:
-        """Mono float32 samples in [−1, 1], and their rate in Hz."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,16 @@
 The spreads below are plausible for adults. They are not fitted to any corpus or any result.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from spkid.compute import Array
 from spkid.corpus.model import Corpus, Utterance
+from spkid.corpus.sound import Piece, Sound, in_pieces
 from spkid.corpus.vocoder import FRAME, RATE, Score, render
 from spkid.errors import SpkidError
 
@@ -58,7 +61,7 @@ class Speech(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class SyntheticUtterance:
+class SyntheticUtterance(Sound):
     """One utterance, determined by its numbers: the same in a population of any size.
 
     `pitch` replaces the speaker's own mean pitch, in Hz.
@@ -71,8 +74,14 @@ class SyntheticUtterance:
     seconds: float = 2.0
     pitch: float | None = None
 
-    def read(self) -> tuple[Array, int]:
-        return self.speak()[:2]
+    def decode(self) -> Iterator[Piece]:
+        return in_pieces(self.speak().samples, RATE, "synthetic")
+
+    def identity(self) -> object:
+        return self
+
+    def files(self) -> tuple[Path, ...]:
+        return ()
 
     def speak(self) -> Speech:
         identity = (self.speaker, self.session, self.index)

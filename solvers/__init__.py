@@ -6,5 +6,6 @@ from .cvm import CVM
 from .dualcd import DualCD
 from .fobos import FOBOS
 from .pegasos import Pegasos
+from .plda import PLDA
 
-__all__ = ["BMRM", "CVM", "FOBOS", "Cosine", "DualCD", "Pegasos"]
+__all__ = ["BMRM", "CVM", "FOBOS", "PLDA", "Cosine", "DualCD", "Pegasos"]

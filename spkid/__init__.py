@@ -8,9 +8,10 @@ from spkid.errors import SpkidError
 if TYPE_CHECKING:
     from spkid.features import Feature
     from spkid.harness.studies import bench, verify
-    from spkid.svm import Solver
+    from spkid.svm import Backend, Solver
 
 __all__ = [
+    "Backend",
     "Feature",
     "Solver",
     "SpkidError",
@@ -20,6 +21,7 @@ __all__ = [
 
 # Imported on first use, so that `spkid --help` loads neither scikit-learn nor Numba.
 _HOMES = {
+    "Backend": "svm",
     "Feature": "features",
     "Solver": "svm",
     "bench": "harness.studies",

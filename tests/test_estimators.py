@@ -2,12 +2,12 @@ import pytest
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import check_estimator
-from spkid.solvers import BMRM, CVM, FOBOS, Cosine, DualCD, Pegasos
+from spkid.solvers import BMRM, CVM, FOBOS, PLDA, Cosine, DualCD, Pegasos
 from spkid.solvers.liblinear import Liblinear
 from spkid.solvers.sklearn_sgd import SklearnSGD
 
 from spkid.features import MFCC, Embeddings, LiteralPitch, Pitch, Spectrum
-from spkid.reducers import MLFA, MPCA, PFA, NoReduction
+from spkid.reducers import LDA, MLFA, MPCA, PCA, PFA, WCCN, NoReduction
 
 ESTIMATORS = [
     *(
@@ -17,11 +17,12 @@ ESTIMATORS = [
         CVM(),
         DualCD(),
         Cosine(),
+        PLDA(),
         Liblinear(loss="squared_hinge", dual=False),
         SklearnSGD(),
     ),
     *(CVM(kernel="rbf"), FOBOS(penalty="l1", max_iter=300), FOBOS(penalty="l1/l2", max_iter=300)),
-    *(MPCA(), PFA(), MLFA(), NoReduction()),
+    *(MPCA(), PFA(), MLFA(), PCA(), PCA(0.9), LDA(), WCCN(), NoReduction()),
     *(Pitch(), LiteralPitch(), Spectrum(), MFCC(), Embeddings()),
 ]
 

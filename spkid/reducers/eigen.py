@@ -7,6 +7,7 @@ import numpy as np
 import scipy.linalg
 
 from spkid.compute import Array, blocks, parallel_map
+from spkid.scatter import eigenpairs
 
 SPARE = 8  # vectors carried beyond those wanted, which speed up the last of them
 
@@ -32,17 +33,7 @@ class LeadingEigenpairs:
                 if residuals[: self._count].max() <= self._residual:
                     return values[: self._count], self._basis[:, : self._count]
             self._basis = None  # these eigenvalues lie too close together
-        return _direct(matrix, self._count)
-
-
-def _direct(matrix: Array, count: int) -> tuple[Array, Array]:
-    size = len(matrix)
-    if count * 10 > size:
-        values, vectors = np.linalg.eigh(matrix)
-    else:
-        wanted = (size - count, size - 1)
-        values, vectors = scipy.linalg.eigh(matrix, subset_by_index=wanted, check_finite=False)
-    return values[::-1][:count], vectors[:, ::-1][:, :count]
+        return eigenpairs(matrix, self._count)
 
 
 def _steps(matrix: Array, start: Array) -> Iterator[tuple[Array, Array, Array]]:
@@ -54,7 +45,7 @@ def _steps(matrix: Array, start: Array) -> Iterator[tuple[Array, Array, Array]]:
     count, basis = start.shape[1], _orthonormal(start)
     images = times(basis)
     while True:
-        values, mix = _direct(basis.T @ images, count)
+        values, mix = eigenpairs(basis.T @ images, count)
         # Search next in these vectors, the step that led to them, and their residuals.
         stride = np.vstack([np.zeros((count, count)), mix[count:]])
         kept = _orthonormal(np.hstack([mix, stride]))

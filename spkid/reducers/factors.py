@@ -12,7 +12,8 @@ from sklearn.utils._param_validation import Interval, StrOptions
 
 from spkid.compute import Array, serial_blas
 from spkid.errors import SpkidError
-from spkid.reducers.base import Reducer, moments
+from spkid.reducers.base import Reducer
+from spkid.scatter import moments
 
 FLOOR = 1e-4  # the least uniqueness
 HEYWOOD = 1e-3  # below this, a uniqueness is on its way to the floor
@@ -81,7 +82,7 @@ class FactorModel(Reducer):
     def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
         raise NotImplementedError
 
-    def _fit(self, X: Array) -> None:
+    def _fit(self, X: Array, y: Array | None) -> None:
         name, flat = type(self).__name__, X.reshape(len(X), -1)
         self.mean_, covariance = moments(flat)
         deviation = np.sqrt(np.maximum(covariance.diagonal(), 0.0))
@@ -142,9 +143,6 @@ class FactorModel(Reducer):
             )
         loadings = loadings[:, np.argsort(-np.square(loadings).sum(axis=0), kind="stable")]
         return loadings * np.where(loadings.sum(axis=0) < 0, -1.0, 1.0)
-
-    def _project(self, centred: Array) -> Array:
-        return np.asarray(centred @ self.components_.T.astype(centred.dtype))
 
 
 class _Cubes(np.ndarray):

@@ -16,7 +16,8 @@ from tensorly.tenalg import multi_mode_dot
 
 from spkid.compute import Array, blocks, parallel_map, serial_blas
 from spkid.errors import SpkidError
-from spkid.reducers.base import Reducer, moments
+from spkid.reducers.base import Reducer
+from spkid.scatter import moments, signed
 
 BLOCK = 1 << 16  # values
 
@@ -71,7 +72,7 @@ class MPCA(Reducer):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _fit(self, X: Array) -> None:
+    def _fit(self, X: Array, y: Array | None) -> None:
         flat = X.reshape(len(X), -1)
         side = math.isqrt(flat.shape[1] - 1) + 1
         self.shape_ = X.shape[1:] if X.ndim > 2 else (side, side)
@@ -173,8 +174,7 @@ def _scatter_eigenpairs(
         return np.asarray(unfolded @ unfolded.T)
 
     values, vectors = np.linalg.eigh(_sum_blocks(scatter, tensors))
-    vectors *= np.sign(vectors[np.abs(vectors).argmax(axis=0), np.arange(len(values))])
-    return np.maximum(values[::-1], 0.0), vectors[:, ::-1]
+    return np.maximum(values[::-1], 0.0), signed(vectors.T).T[:, ::-1]
 
 
 def _by_weight(spectra: list[Array]) -> Array:

@@ -1,6 +1,8 @@
 """The solver plugin API: the base classes, the objective, and the machinery that solvers share."""
 
 from spkid.compute import Array, blocks, kernel, lean_kernel, parallel_map
+from spkid.scatter import principal_axes, product
+from spkid.svm.backend import Backend
 from spkid.svm.clock import Checkpoint, Model
 from spkid.svm.objective import constant_objective, objective, penalty
 from spkid.svm.peer import Peer
@@ -20,12 +22,15 @@ from spkid.svm.sets import (
 )
 from spkid.svm.solver import COUNT, LOSSES, POSITIVE, Solver, best_classes, one_of, with_parameters
 from spkid.svm.stochastic import Descent, average, begin_epoch, dual_weights, end_epoch, subgradient
+from spkid.within import SHRINKAGE, speaker_means, within_speakers
 
 __all__ = [
     "COUNT",
     "LOSSES",
     "POSITIVE",
+    "SHRINKAGE",
     "Array",
+    "Backend",
     "Checkpoint",
     "Descent",
     "Model",
@@ -58,10 +63,14 @@ __all__ = [
     "padded_zeros",
     "parallel_map",
     "penalty",
+    "principal_axes",
+    "product",
     "rbf",
     "settle",
     "shuffle",
+    "speaker_means",
     "subgradient",
     "update",
     "with_parameters",
+    "within_speakers",
 ]

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spkid.cli import bench, plugins
+from spkid.cli import bench, plugins, report
 from spkid.errors import SpkidError
 
 app = typer.Typer(
@@ -17,6 +17,7 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(bench.bench)
+app.command()(report.report)
 app.add_typer(plugins.app, name="plugins")
 
 

@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
-from spkid.errors import SpkidError
+from spkid.errors import SpkidError, first_few
 
 
 def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> None:
@@ -21,10 +21,13 @@ def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> No
                 Path(trial, part).mkdir(exist_ok=True)
     except OSError as error:
         raise SpkidError(f"cannot write to {folder}: {error.strerror}") from error
+    for inner in {(folder / name).parent for name in names}:
+        if os.path.lexists(inner) and not inner.is_dir():
+            raise SpkidError(f"cannot write to {folder}: {inner} is not a folder")
     taken = [name for name in names if os.path.lexists(folder / name)]
     if taken and not overwrite:
         raise SpkidError(
-            f"{folder} already holds {', '.join(taken)}; choose another --out, or pass --overwrite"
+            f"{folder} already holds {first_few(taken)}; choose another --out, or pass --overwrite"
         )
     for name in taken:
         if (folder / name).is_dir():
@@ -38,16 +41,18 @@ def fresh_folder(parent: Path, name: str) -> Path:
     return next(path for path in paths if not os.path.lexists(path))
 
 
-def write_folder(folder: Path, files: Mapping[str, str]) -> None:
+def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
     """Write every file aside first, then move them into place."""
     existed = folder.exists()
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".spkid-", dir=folder) as staging:
-            for name, text in files.items():
-                Path(staging, name).write_text(text, "utf-8", "backslashreplace", newline="")
-            for name in files:
-                Path(staging, name).replace(folder / name)
+            for number, content in enumerate(files.values()):
+                data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+                Path(staging, str(number)).write_bytes(data)
+            for number, name in enumerate(files):
+                (folder / name).parent.mkdir(exist_ok=True)
+                Path(staging, str(number)).replace(folder / name)
     except OSError as error:
         raise SpkidError(f"cannot write to {folder}: {error.strerror}") from error
     finally:

@@ -1,119 +1,278 @@
-"""Line charts whose axes a menu can change, as Vega-Lite specifications."""
+"""Figures as Vega-Lite specifications, at the size of a paper's columns."""
 
-import json
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+import math
+from collections.abc import Iterable, Sequence
+from statistics import NormalDist
+from typing import Any, NamedTuple, Self
 
-import altair as alt
-import pandas as pd
+from spkid.report.metrics import Metric
+from spkid.report.parts import Figure, Row, grouped, printable
 
-from spkid.report.page import Chart
+Spec = dict[str, Any]
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Shapes and dashes repeat them.
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
-DASHES = [[1, 0], [6, 3], [2, 2], [8, 3, 2, 3], [4, 4]]
+DASHES = [[1, 0], [6, 2], [2, 2], [8, 2, 2, 2], [4, 4]]
+GREY = "#c4c9cf"
+_LIT, _UNLIT = {"filter": "datum.lit"}, {"filter": "!datum.lit"}
+_SYSTEM = {"field": "system", "type": "nominal", "title": "System"}
 
 
 class Axis(NamedTuple):
-    """The columns that an axis can show, with their titles."""
+    """Shows the records' `key` times `scale`. `kind` is linear, log, probit (of %) or ordinal."""
 
-    titles: Mapping[str, str]
-    log: bool = False
-    ticks: Sequence[float] = ()
+    key: str
+    title: str
+    kind: str = "linear"
+    ticks: Sequence[Any] = ()
+    scale: int = 1
+    note: str = ""
 
+    @classmethod
+    def of(cls, metric: Metric) -> Self:
+        return cls(metric.key, metric.title, scale=metric.scale, note=metric.note)
 
-class LineChart:
-    """One look for many panels, with a view for each column that the `menu` axis can show.
+    def read(self, record: Row, suffix: str = "") -> Any:
+        """The value to draw, or None if it has no place on this axis."""
+        value = record.get(self.key + suffix)
+        if value is None or self.kind == "ordinal":
+            return value
+        if not math.isfinite(value) or (self.kind == "log" and value <= 0):
+            return None
+        return float(f"{value * self.scale:.5g}")
 
-    Rows hold `series`, the axes' columns and, for a band, `<column>_low` and `<column>_high`.
-    """
+    def tooltip(self, field: str) -> Spec:
+        title = f"{self.title} {self.note}".strip()
+        if self.kind == "ordinal":
+            return {"field": field, "type": "ordinal", "title": title}
+        return {"field": field, "type": "quantitative", "title": title, "format": ".4~r"}
 
-    def __init__(self, x: Axis, y: Axis, series: Sequence[str], menu: str = "y") -> None:
-        self._x, self._y, self._menu = x, y, menu
-
-        def by_series(values: Sequence[Any]) -> dict[str, Any]:
-            cycled = [values[index % len(values)] for index in range(len(series))]
-            return {"domain": list(series), "range": cycled}
-
-        picked = alt.selection_point(name="picked", fields=["series"], bind="legend")
-
-        def faded(full: float) -> Any:
-            return alt.when(picked).then(alt.value(full)).otherwise(alt.value(full / 8))
-
-        columns = 4 if max(map(len, series)) < 9 else 2
-        legend = {"title": None, "orient": "bottom", "columns": columns, "labelLimit": 170}
-        legend |= {"symbolOpacity": 1, "symbolStrokeWidth": 0}
-        base = alt.Chart().encode(
-            color=alt.Color("series:N", scale=by_series(COLOURS), legend=legend)
-        )
-        band = base.mark_area().encode(opacity=faded(0.08))
-        line = base.mark_line(strokeWidth=1.6).encode(
-            strokeDash=alt.StrokeDash("series:N", scale=by_series(DASHES), legend=legend),
-            opacity=faded(0.9),
-        )
-        titles = {**x.titles, **y.titles}
-        values = [
-            alt.Tooltip(f"{key}:Q", title=title, format=".4~r") for key, title in titles.items()
-        ]
-        points = base.mark_point(filled=True, size=36).encode(
-            shape=alt.Shape("series:N", scale=by_series(SHAPES), legend=legend),
-            opacity=faded(1),
-            tooltip=[alt.Tooltip("series:N", title="Solver"), *values],
-        )
-        self._template = (
-            alt.layer(band, line, points.add_params(picked), data=alt.NamedData("rows"))
-            .properties(width="container", height=190)
-            .configure(font="system-ui, sans-serif")
-            .configure_axis(gridColor="#e8e8e8", titleFontWeight="normal", labelFlush=False)
-            .configure_title(anchor="start", fontSize=12, frame="group")
-            .configure_view(stroke=None)
-            .to_json(validate=False)
-        )
-
-    def panel(self, title: str, rows: pd.DataFrame, peers: pd.DataFrame) -> Chart:
-        """A chart of `rows`, on axes wide enough for `peers` too, so that panels compare."""
-        views, shown = {}, ["series"]
-        listed = {"values": list(rows["series"].unique())}  # the colours stay those of all series
-        template = json.loads(self._template)
-        for layer in template["layer"]:
-            for channel in layer["encoding"].values():
-                if "legend" in channel:
-                    channel["legend"] |= listed
-        for x in self._x.titles:
-            for y in self._y.titles:
-                band, *layers = template["layer"]
-                limits = [f"{y}_low", f"{y}_high"] if f"{y}_low" in rows else []
-                encoding = {
-                    "x": _position(self._x, x, peers[[x]]),
-                    "y": _position(self._y, y, peers[[y, *limits]]),
-                }
-                if limits:
-                    edges = {"y": encoding["y"] | {"field": limits[0]}, "y2": {"field": limits[1]}}
-                    layers.insert(0, band | {"encoding": band["encoding"] | edges})
-                view = template | {"title": title, "encoding": encoding, "layer": layers}
-                views[y if self._menu == "y" else x] = view
-                shown += [x, y, *limits]
-        records = rows[list(dict.fromkeys(shown))].to_json(orient="records", double_precision=7)
-        return Chart(views, json.loads(records))
+    def position(self, field: str, values: Iterable[Any]) -> Spec:
+        """The encoding of an axis that is long enough for `values`."""
+        axis: Spec = {"title": [self.title, self.note] if self.note else self.title}
+        if self.kind == "ordinal":
+            scale: Spec = {"domain": list(self.ticks), "padding": 0.2}
+            return {"field": field, "type": "ordinal", "scale": scale, "axis": axis | {"grid": True}}
+        ticks = list(self.ticks)
+        if self.kind == "probit":
+            ticks = [NormalDist().inv_cdf(tick / 100) for tick in ticks]
+            axis["labelExpr"] = "format(100 * cumulativeNormal(datum.value), '.2~r')"
+            scale, field = {"domain": [ticks[0], ticks[-1]]}, f"probit_{field}"
+        else:
+            known = [value for value in values if value is not None] or [1]
+            low, high = min(known), max(known)
+            if low == high:
+                low, high = sorted([0.9 * low, 1.1 * high or 1])
+            if self.kind == "log" and not ticks:
+                ticks = _log_ticks(low, high)
+            scale = {"type": self.kind, "domain": [low, high], "padding": 8}
+            axis["format"] = "~e" if self.kind == "log" and low < 1e-4 else ",~r"
+        axis |= {"values": ticks} if ticks else {"tickCount": 5}
+        scale |= {"nice": False, "zero": False}
+        return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
 
 
-def _position(axis: Axis, column: str, extent: pd.DataFrame) -> dict[str, Any]:
-    values = extent.stack().dropna()
-    values = values[values > 0] if axis.log else values
-    low, high = (float(values.min()), float(values.max())) if len(values) else (1.0, 1.0)
-    if low == high:
-        low, high = 0.9 * low, 1.1 * high or 1.0
-    ticks = list(axis.ticks)
-    if axis.log and not ticks:
-        steps = (1,) if high > 200 * low else (1, 3) if high > 20 * low else (1, 2, 5)
-        ticks = [float(f"{step}e{power}") for power in range(-7, 7) for step in steps]
-        ticks = [tick for tick in ticks if low <= tick <= high] or [float(f"{low * 1.05:.2g}")]
-    return {
-        "field": column,
-        "type": "quantitative",
-        "title": axis.titles[column],
-        "scale": {"type": "log" if axis.log else "linear", "domain": [low, high], "padding": 8},
-        "axis": {"format": ",~r", "labelOverlap": True}
-        | ({"values": ticks} if ticks else {"tickCount": 5}),
+def _log_ticks(low: float, high: float) -> list[float]:
+    for steps in ((1,), (1, 3), (1, 2, 5), range(1, 10), [n / 10 for n in range(10, 100)]):
+        ticks = [float(f"{step}e{power}") for power in range(-12, 12) for step in steps]
+        if len(ticks := [tick for tick in ticks if low <= tick <= high]) >= 3:
+            break
+    return ticks or [low]
+
+
+def line(system: str, records: Iterable[Row], x: Axis, y: Axis, **labels: str) -> Row:
+    """One system's points, with their limits. `labels` may name its "series" and "panel"."""
+    points = [(a, b, r) for r in records if (a := x.read(r)) is not None and (b := y.read(r)) is not None]
+    found = {"system": system, "x": [p[0] for p in points], "y": [p[1] for p in points]}
+    if points and f"{y.key}_low" in points[0][2]:
+        found |= {end: [y.read(p[2], f"_{end}") for p in points] for end in ("low", "high")}
+    labels = {"series": system, "panel": ""} | labels
+    return found | {key: printable(text) for key, text in labels.items()}
+
+
+def _styles(series: Sequence[str], crowded: bool) -> list[Spec]:
+    """Colour, dash and shape: fixed if `series` lists them all, else in the order they are named."""
+    legend: Spec = {"title": "Others are grey" if crowded else None, "values": {"expr": "named"}}
+    domain = list(series) or {"expr": "named"}
+    return [
+        {"field": "series", "type": "nominal", "scale": {"domain": domain, "range": values}}
+        | {"legend": legend}
+        for values in (COLOURS, DASHES, SHAPES)
+    ]
+
+
+def _spec(body: Spec, width: int, height: int, legend: Spec) -> Spec:
+    small = {"labelFontSize": 11, "titleFontSize": 11, "titleFontWeight": "normal"}
+    config = {
+        "font": "Helvetica, Arial, Liberation Sans, sans-serif",
+        "aria": False,
+        "view": {"continuousWidth": width, "continuousHeight": height, "stroke": "#8c959f"},
+        "axis": small
+        | {"gridColor": "#ebedf0", "domain": False, "tickColor": "#8c959f", "tickSize": 4}
+        | {"labelOverlap": "greedy", "labelSeparation": 3, "labelFlush": False}
+        | {"labelAngle": 0, "labelLimit": 460},
+        "legend": small
+        | {"labelLimit": 460, "titleColor": "#57606a", "symbolLimit": 0, "offset": 12}
+        | {"symbolOpacity": 1}
+        | legend,
+        "title": {"anchor": "start", "frame": "group", "fontSize": 11, "limit": 460},
+        "header": {"labelFontSize": 11, "labelFontWeight": "bold", "labelAnchor": "start"}
+        | {"labelPadding": 4, "labelLimit": 460},
     }
+    return {"data": {"name": "lines"}, **body, "config": config, "background": "white"}
+
+
+def curves(
+    name: str,
+    caption: str,
+    lines: Sequence[Row],
+    x: Axis,
+    y: Axis,
+    *,
+    peers: Sequence[Row] = (),
+    series: Sequence[str] = (),
+    size: tuple[int, int] = (440, 300),
+    columns: int = 0,
+    points: bool = True,
+    limits: str = "",
+    guide: Sequence[Row] = (),
+    most: int = len(COLOURS),
+) -> Figure:
+    """Lines in panels, with the legend beside them, or under a single column of them.
+
+    A panel's axes are long enough for the `peers` of the same panel too, so that figures compare.
+    `limits` draws each point's as an "area" or a "rule". `guide` is a reference line.
+    """
+    lines = [line for line in lines if line["x"]]
+    names = {line["series"] for line in lines}
+    colour, dash, shape = _styles(series, len(names) > most)
+    tooltip = [_SYSTEM, x.tooltip("x"), y.tooltip("y")]
+    path = {"detail": _SYSTEM, "order": {"field": "step", "type": "quantitative"}}
+    stroke = {"type": "line", "clip": True, "strokeJoin": "round"}
+    fields = ["x", "y", *(["low", "high"] if limits else [])]
+    layers: list[Spec] = []
+
+    def draw(which: Spec, mark: Spec, **encoding: Any) -> None:
+        layers.append({"transform": [which], "mark": mark, "encoding": encoding})
+
+    if guide:
+        mark = stroke | {"color": "#57606a", "strokeWidth": 1, "strokeDash": [3, 3]}
+        values = [point | {"step": step} for step, point in enumerate(guide)]
+        layers.append({"data": {"values": values}, "transform": _probits(x), "mark": mark})
+        layers[-1]["encoding"] = {"order": path["order"]}
+    joined = any(len(line["x"]) > 1 for line in lines)
+    if joined:
+        draw(_UNLIT, stroke | {"color": GREY, "strokeWidth": 1}, **path, tooltip=[_SYSTEM])
+    else:
+        draw(_UNLIT, {"type": "point", "filled": True, "color": "#a5acb4"}, tooltip=tooltip)
+    if limits:
+        mark = {"type": limits, "opacity": 0.1 if limits == "area" else 0.5}
+        ends = {"y": {"field": "low", "type": "quantitative"}, "y2": {"field": "high"}}
+        draw(_LIT, mark, **ends, color=colour, detail=_SYSTEM)
+    if joined:
+        mark = stroke | {"strokeWidth": 1.6}
+        draw(_LIT, mark, **path, color=colour, strokeDash=dash, tooltip=[_SYSTEM])
+    if points:
+        mark = {"type": "point", "filled": True, "size": 30 if joined else 70, "opacity": 1}
+        draw(_LIT, mark, color=colour, shape=shape, tooltip=tooltip)
+
+    panels = []
+    for title, own in grouped(lines, lambda line: line["panel"]).items():
+        alike = own + [line for line in peers if line["panel"] == title]
+        encoding = {
+            "x": x.position("x", (value for line in alike for value in line["x"])),
+            "y": y.position("y", (v for line in alike for f in fields[1:] for v in line.get(f, ()))),
+        }
+        only = {"filter": {"field": "panel", "oneOf": [title]}}
+        panel = {"transform": [only], "encoding": encoding, "layer": layers}
+        panels.append(panel | {"width": size[0]} | ({"title": title} if title else {}))
+    steps = [{"flatten": fields}, {"window": [{"op": "row_number", "as": "step"}]}, *_probits(x)]
+    body = {"transform": steps, "concat": panels, "columns": columns or 1, "spacing": 14}
+    legend: Spec = {"orient": "right"}
+    if columns == 1:
+        widest = 35 + 6 * max(map(len, names), default=0)
+        legend = {"orient": "bottom", "columns": max(1, (size[0] + 20) // widest)}
+    if joined:
+        legend |= {"symbolSize": 70} if points else {"symbolSize": 500, "symbolType": "stroke"}
+    kept = [{k: line[k] for k in ("system", "series", "panel", *fields) if k in line} for line in lines]
+    return Figure(name, caption, _spec(body, *size, legend), kept, most)
+
+
+def _probits(axis: Axis) -> list[Spec]:
+    """Rates of 0 and 1 lie infinitely far out; 40 deviations is as good."""
+    return [
+        {"calculate": f"clamp(quantileNormal(datum.{f} / 100), -40, 40)", "as": f"probit_{f}"}
+        for f in ("x", "y")
+        if axis.kind == "probit"
+    ]
+
+
+def forest(
+    name: str, caption: str, rows: Sequence[Row], axis: Axis, series: Sequence[str], zero: bool = False
+) -> Figure:
+    """A point and an interval for each row, a system to a line, in the colour of its "series"."""
+    lines = [
+        {"system": row["system"], "label": printable(row["system"]), "series": row["series"]}
+        | {"x": axis.read(row), "low": axis.read(row, "_low"), "high": axis.read(row, "_high")}
+        for row in rows
+        if axis.read(row) is not None
+    ]
+    colour, _, shape = _styles(series, False)
+    values = [line[key] for line in lines for key in ("x", "low", "high")] + [0] * zero
+    labels = {"title": None, "ticks": False, "labelOverlap": False, "labelPadding": 6}
+    shared: Spec = {
+        "y": {"field": "label", "type": "nominal", "sort": None, "axis": labels},
+        "color": colour,
+        "opacity": {"condition": {"test": "datum.lit", "value": 1}, "value": 0.2},
+        "tooltip": [_SYSTEM, axis.tooltip("x")],
+    }
+    step = 15
+    if len({line["system"] for line in lines}) < len(lines):
+        shared["yOffset"] = {"field": "series", "type": "nominal", "scale": {"domain": series}}
+        labels |= {"ticks": True, "grid": True, "tickBand": "extent"}
+        step += 6 * len(series)
+    x = axis.position("x", values)
+    ends = {"x": x | {"field": "low"}, "x2": {"field": "high"}}
+    layers: list[Spec] = [
+        {"mark": {"type": "rule", "strokeWidth": 1.4}, "encoding": shared | ends},
+        {"mark": {"type": "point", "filled": True, "size": 45}}
+        | {"encoding": shared | {"x": x, "shape": shape}},
+    ]
+    if zero:
+        rule = {"type": "rule", "color": "#57606a", "strokeDash": [3, 3]}
+        layers.insert(0, {"data": {"values": [{"x": 0}]}, "mark": rule, "encoding": {"x": x}})
+    body = {"layer": layers, "width": 300, "height": {"step": step, "for": "position"}}
+    legend = {"orient": "bottom", "columns": 3}
+    return Figure(name, caption, _spec(body, 300, 0, legend), lines, len(series))
+
+
+def histograms(name: str, caption: str, lines: list[Row], title: str) -> Figure:
+    """A panel for each lit system. Its lines hold a "kind", and bins: "low", "high", "share"."""
+    kinds = list(dict.fromkeys(line["kind"] for line in lines))
+    colours = {"domain": kinds, "range": COLOURS[:2]}
+    encoding = {
+        "x": {"field": "low", "type": "quantitative", "title": title}
+        | {"scale": {"zero": False, "nice": False}, "axis": {"tickCount": 5, "grid": False}},
+        "x2": {"field": "high"},
+        "y": {"field": "share", "type": "quantitative", "title": "Share of its kind (%)"}
+        | {"axis": {"tickCount": 4}},
+        "y2": {"datum": 0},
+        "color": {"field": "kind", "type": "nominal", "scale": colours, "title": None},
+    }
+    body = {
+        "transform": [_LIT, {"flatten": ["low", "high", "share"]}],
+        "facet": {"field": "series", "type": "nominal", "sort": None, "title": None},
+        "columns": 3,
+        "spacing": 16,
+        "spec": {"mark": {"type": "rect", "opacity": 0.62}, "encoding": encoding, "width": 290},
+        "resolve": {"scale": {"x": "independent", "y": "independent"}},
+    }
+    legend = {"orient": "bottom", "symbolOpacity": 0.62}
+    return Figure(name, caption, _spec(body, 290, 130, legend), lines, 6)
+
+
+def stamped(spec: Spec, stamp: str) -> Spec:
+    """With small print in a corner."""
+    style = {"orient": "top", "anchor": "end", "fontSize": 9, "fontWeight": "normal", "offset": 0}
+    return spec | {"title": {"text": stamp, "color": "#57606a", **style}} if stamp else spec

@@ -1,20 +1,23 @@
 """What Rao and Rao printed, from NIST SRE10, to stand beside what a run measures."""
 
-from spkid.report.page import Column, Table
+from spkid.report.metrics import metrics
+from spkid.report.parts import Column, Table
 
 SOLVERS = ("pegasos", "bmrm", "cvm", "fobos")
 REDUCERS = ("mpca", "pfa", "mlfa")
 
 
 def _printed(
-    caption: str, first: Column, style: str, values: dict[object, tuple[float, ...]]
+    name: str, caption: str, first: Column, style: str, values: dict[object, tuple[float, ...]]
 ) -> Table:
     columns = [first, *(Column(solver, solver, style) for solver in SOLVERS)]
     rows = [{first.key: key, **dict(zip(SOLVERS, row, strict=True))} for key, row in values.items()]
-    return Table(f"As the paper printed it, on SRE10: {caption}", columns, rows)
+    caption = f"As Rao and Rao printed it, on SRE10: {caption}"
+    return Table(f"paper-{name}", caption, columns, rows, measured=False)
 
 
 TABLE_I = _printed(
+    "table-1",
     "accuracy (%) with MPCA",
     Column("samples", "Samples", "d"),
     ".1f",
@@ -32,7 +35,8 @@ TABLE_I = _printed(
     },
 )
 TABLE_II = _printed(
-    "DCF10 with PFA",
+    "table-2",
+    f"DCF10 ({metrics('scores')['min_dcf10'].note}) with PFA",
     Column("seconds", "Seconds", ",d"),
     ".3f",
     {
@@ -50,6 +54,7 @@ TABLE_II = _printed(
     },
 )
 TABLE_III = _printed(
+    "table-3",
     "EER (%) at 150 samples",
     Column("reducer", "Reducer"),
     ".2f",

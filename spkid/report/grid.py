@@ -1,0 +1,122 @@
+"""The paper's layout: a figure for each reducer, a panel for each feature, a line for each solver."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple
+
+from spkid.report import paper
+from spkid.report.charts import COLOURS, Axis, curves, line
+from spkid.report.metrics import Metric
+from spkid.report.parts import Column, Figure, Row, Table, grouped, pivot, printable
+from spkid.report.summary import SYSTEM
+from spkid.report.view import View
+
+_MOST_FIGURES, _MOST_PANELS, MOST_COLUMNS = 6, 4, 14
+
+
+class Place(NamedTuple):
+    panel: str
+    figure: str
+    series: str
+
+
+def parts(system: str) -> Place:
+    """Features, reducers and solver."""
+    return Place(*[*system.split(" / ", 2), "", ""][:3])
+
+
+def heading(reducer: str) -> str:
+    return {"none": "No reducer"}.get(reducer, reducer.upper() if reducer in paper.REDUCERS else reducer)
+
+
+class Grid:
+    """Where each system is drawn. Too many reducers share a figure, and too many features a panel."""
+
+    def __init__(self, view: View) -> None:
+        self._rank = view.rank
+        systems = list(dict.fromkeys(row["system"] for row in view.results))
+        single = {system: parts(system) for system in systems if " & " not in system}
+        pool_reducers = len({place.figure for place in single.values()}) > _MOST_FIGURES
+        pool_features = len({place.panel for place in single.values()}) > _MOST_PANELS
+        self.places = {}
+        for system in systems:
+            panel, figure, series = single.get(system, Place("", "Fusions", system))
+            if system in single and pool_reducers and figure not in paper.REDUCERS:
+                figure, series = "Other reducers", f"{figure} / {series}"
+            if system in single and pool_features:
+                panel, series = "", f"{panel} / {series}"
+            self.places[system] = Place(panel, figure, series)
+        self._order = {system: number for number, system in enumerate(systems)}
+        solvers = list(dict.fromkeys(printable(place.series) for place in single.values()))
+        self._solvers = solvers if len(solvers) <= len(COLOURS) else []
+
+    def by_figure(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
+        known = sorted((r for r in rows if r["system"] in self.places), key=lambda r: self._order[r["system"]])
+        return grouped(known, lambda row: self.places[row["system"]].figure)
+
+    def figures(
+        self,
+        name: str,
+        rows: Iterable[Row],
+        x: Axis,
+        y: Axis,
+        numbers: Mapping[str, int],
+        where: str = "",
+        limits: str = "",
+    ) -> list[Figure]:
+        """`numbers` are the paper's for each reducer's figure. A row's "panel" splits a feature's."""
+        lines = []
+        for (system, problem), own in grouped(rows, lambda r: (r["system"], r.get("panel"))).items():
+            if place := self.places.get(system):
+                panel = ", ".join(filter(None, [place.panel, problem]))
+                lines.append(line(system, own, x, y, series=place.series, panel=panel))
+        figures = []
+        for reducer, own in self.by_figure(line for line in lines if line["x"]).items():
+            fixed = {line["series"] for line in own} <= {*self._solvers}
+            if not fixed:  # the best are lit, and the panels keep their order
+                panels = [line["panel"] for line in own]
+                own.sort(key=lambda line: (panels.index(line["panel"]), self._rank[line["system"]]))
+            number = f"Figure {numbers[reducer]}. " if reducer in numbers else ""
+            figures.append(
+                curves(
+                    f"{number}{name}-{reducer}",
+                    number + heading(reducer) + where,
+                    own,
+                    x,
+                    y,
+                    peers=lines,
+                    series=self._solvers if fixed else (),
+                    size=(290, 170),
+                    columns=1,
+                    limits=limits,
+                )
+            )
+        return figures
+
+    def table(
+        self, name: str, caption: str, rows: Sequence[Row], level: Column, metric: Metric, number: str
+    ) -> Table:
+        """A row for each level and a column for each system; or, for many systems, the reverse."""
+        cell = Column(metric.key, "", metric.style)
+
+        def of_system(row: Row) -> Column:
+            place, source = self.places[row["system"]], self._order[row["system"]]
+            return cell._replace(title=place.series, group=place.panel, source=source)
+
+        def of_level(row: Row) -> Column:
+            value = row[level.key]
+            return cell._replace(title=level.text(value), group=level.title, source=value)
+
+        if len({row["system"] for row in rows}) > MOST_COLUMNS:
+            return Table(name, caption, *pivot(rows, [SYSTEM], of_level), number)
+        rising = sorted(rows, key=lambda row: row[level.key])
+        return Table(name, caption, *pivot(rising, [level], of_system), number)
+
+
+def spread(rows: Sequence[Row], keys: Iterable[str], middle: Callable[[list[float]], float]) -> Row:
+    """The first row, with these columns' middle value over all rows, and their least and greatest."""
+    found = dict(rows[0])
+    for key in keys:
+        values = [row[key] for row in rows if row[key] is not None]
+        summary = (middle(values), min(values), max(values)) if values else (None,) * 3
+        found |= zip((key, f"{key}_low", f"{key}_high"), summary, strict=True)
+    return found

@@ -1,0 +1,70 @@
+"""How each metric is named and printed."""
+
+from typing import Any, NamedTuple
+
+from spkid.report.parts import Column
+
+
+class Metric(NamedTuple):
+    key: str
+    name: str
+    style: str
+    note: str = ""  #: a DCF's parameters
+    higher: bool = False  #: whether more is better
+
+    @property
+    def scale(self) -> int:
+        return 100 if self.style.endswith("%") else 1
+
+    @property
+    def title(self) -> str:
+        return f"{self.name} (%)" if self.scale == 100 else self.name
+
+    @property
+    def label(self) -> str:
+        """The title on one line with its parameters."""
+        return f"{self.title} ({self.note})" if self.note else self.title
+
+    @property
+    def phrase(self) -> str:
+        """The name and parameters, for the middle of a sentence."""
+        name = self.name if self.name.isupper() else self.name[0].lower() + self.name[1:]
+        return f"{name} ({self.note})" if self.note else name
+
+    def column(self, **changes: Any) -> Column:
+        column = Column(self.key, self.title, self.style, note=self.note, interval=True)
+        return column._replace(**changes)
+
+
+def _costs(kind: str) -> list[Metric]:
+    points = {
+        "dcf10": ("DCF10", 1, 0.001),
+        "dcf08": ("DCF08", 10, 0.01),
+        "dcf_voxceleb": ("DCF, VoxCeleb", 1, 0.01),
+        "dcf_voxsrc": ("DCF, VoxSRC", 1, 0.05),
+    }
+    return [
+        Metric(f"{kind}_{key}", kind + name, ".3f", f"C_miss={miss}, C_fa=1, P_tar={prior}")
+        for key, (name, miss, prior) in points.items()
+    ]
+
+
+DETECTION = [
+    Metric("eer", "EER", ".2%"),
+    Metric("eer_interpolated", "EER, interpolated", ".2%"),
+    *_costs("min"),
+    Metric("min_cllr", "minCllr", ".3f"),
+]
+CALIBRATION = [*_costs("act"), Metric("cllr", "Cllr", ".3f")]
+IDENTIFICATION = [
+    Metric("accuracy", "Accuracy", ".1%", higher=True),
+    Metric("rank5", "Rank-5 accuracy", ".1%", higher=True),
+]
+
+
+def metrics(task: str) -> dict[str, Metric]:
+    """A task's metrics by column. Those of detection within a known gallery say so."""
+    found = [*DETECTION, *CALIBRATION]
+    if task == "identification":
+        found = [*IDENTIFICATION, *(m._replace(name=f"Closed-set {m.name}") for m in found)]
+    return {metric.key: metric for metric in found}

@@ -1,0 +1,79 @@
+"""A run as the report's sections read it."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from operator import itemgetter
+
+from spkid.report.columns import COLUMNS, TEXT
+from spkid.report.metrics import metrics
+from spkid.report.parts import Row, grouped
+from spkid.report.run import Run, values
+
+UNSCORED = ("failed", "skipped")
+TOP = ("best", "leader")
+
+
+class View:
+    """Tables as plain records, with "" for missing text and None for missing numbers."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.facts = run, run.facts
+        self.identifies = run.facts["task"] == "identification"
+        self.metrics = metrics(run.facts["task"])
+        self.metric = self.metrics[run.facts["metric"]]
+        keys = dict.fromkeys([self.metric.key, "accuracy", "eer", "min_dcf10"])
+        #: the metrics that have intervals, the ranking's first
+        self.headline = [self.metrics[key] for key in keys if key in self.metrics]
+        self.results = self.records("results")
+        main = [row for row in self.results if row["experiment"] == "main"]
+        self.ranking = sorted(main, key=self._standing)
+        self.scored = [row for row in self.ranking if row[self.metric.key] is not None]
+        self.systems = list(dict.fromkeys(row["system"] for row in self.ranking + self.results))
+        self.rank = {system: place for place, system in enumerate(self.systems)}
+        #: the kinds of machine that timed the whole corpus
+        self.machines = list(
+            by_machine(row for row in main if row["fit_seconds"] is not None)
+        )
+
+    def _standing(self, row: Row) -> tuple[float, ...]:
+        losses = [
+            float("inf") if row[m.key] is None else round(row[m.key], 7) * (-1 if m.higher else 1)
+            for m in self.headline
+        ]
+        return (losses[0], row["verdict"] not in TOP, *losses[1:])
+
+    def records(self, name: str) -> list[Row]:
+        if (table := self.run.tables.get(name)) is None:
+            return []
+        columns = {key: values(table[key]) for key in COLUMNS[name]}
+        for key in TEXT.intersection(columns):
+            columns[key] = [text or "" for text in columns[key]]
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+
+    @cached_property
+    def curves(self) -> list[Row]:
+        return [row for row in self.records("curves") if row["system"] in self.rank]
+
+    @cached_property
+    def det(self) -> list[Row]:
+        return self.records("det")
+
+    def experiment(self, name: str) -> list[Row]:
+        """An experiment's scored rows, in the ranking's order."""
+        rows = (r for r in self.results if r["experiment"] == name and r["status"] not in UNSCORED)
+        return sorted(rows, key=lambda row: self.rank[row["system"]])
+
+    def by_system(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
+        """Each system's rows, in the ranking's order."""
+        groups = grouped(rows, itemgetter("system"))
+        return {system: groups[system] for system in self.systems if system in groups}
+
+
+def by_machine(rows: Iterable[Row]) -> dict[str, list[Row]]:
+    """Rows whose times compare, under the name of their machine and threads."""
+    kinds = grouped(rows, itemgetter("machine", "threads"))
+    return {
+        (machine or "an unknown machine")
+        + ("" if threads is None else f", {threads} thread{'s' * (threads != 1)}"): part
+        for (machine, threads), part in kinds.items()
+    }

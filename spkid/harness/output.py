@@ -48,7 +48,11 @@ def write_folder(folder: Path, files: Mapping[str, str | bytes]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".spkid-", dir=folder) as staging:
             for number, content in enumerate(files.values()):
-                data = content.encode("utf-8", "backslashreplace") if isinstance(content, str) else content
+                data = (
+                    content.encode("utf-8", "backslashreplace")
+                    if isinstance(content, str)
+                    else content
+                )
                 Path(staging, str(number)).write_bytes(data)
             for number, name in enumerate(files):
                 (folder / name).parent.mkdir(exist_ok=True)

@@ -1,44 +1,16 @@
-"""The speaker tasks' tables: their columns, and the verdicts that need all systems' rows."""
+"""The speaker tasks' tables: the verdicts that need all systems' rows, and the run they make."""
 
 from typing import TYPE_CHECKING, Any
 
 from spkid.harness.code import versions
 from spkid.harness.machine import machine
 from spkid.harness.rows import Tables
-from spkid.metrics import OPERATING_POINTS, RESAMPLES, Comparison, Estimate, compare
+from spkid.metrics import RESAMPLES, Estimate, compare
 
 if TYPE_CHECKING:
     from spkid.report import Run
 
 METRICS = ("accuracy", "eer", "min_dcf10")
-_CELL = ["system", "features", "reducer", "solver", "params", "norm", "protocol", "experiment"]
-_CELL += ["population", "samples", "repeat"]
-_ESTIMATED = ["accuracy", "eer", *(f"min_{name}" for name in OPERATING_POINTS)]
-COLUMNS = {
-    "results": [
-        *(*_CELL, "condition", "duration", "noise", "snr", "status"),
-        *(name + end for name in _ESTIMATED for end in ("", "_low", "_high")),
-        *("rank5", "eer_interpolated", "min_cllr", "cllr", "dir_far1", "dir_far10"),
-        *(f"act_{name}" for name in OPERATING_POINTS),
-        *Comparison._fields,
-        *("chosen", "train_seconds", "fit_seconds", "gap", "dimensions", "enrolled", "tests"),
-        *("targets", "nontargets", "split", "scores", "note", "threads", "machine"),
-    ],
-    "curves": [
-        *(*_CELL, "run", "seconds", "passes", *METRICS),
-        *("problem", "objective", "lower_bound", "optimum", "gap", "gap_floor"),
-        *("threads", "machine"),
-    ],
-    "reducers": [
-        *("front_end", "inputs", "outputs", "variance_kept", "iterations", "heywood"),
-        *("kmo", "bartlett_p", "seconds"),
-    ],
-    "det": ["system", "condition", "p_fa", "p_miss"],
-    "cmc": ["system", "rank", "accuracy"],
-    "distributions": ["system", "kind", "low", "high", "share"],
-    "speakers": ["system", "speaker", "tests", "error_rate", "taken_for", "times"],
-    "openset": ["system", "far", "dir"],
-}
 
 
 def add_verdicts(rows: Tables, metric: str) -> None:
@@ -69,4 +41,4 @@ def make_run(rows: Tables, facts: dict[str, Any], study: str) -> "Run":
     # A front end that was fitted twice differs only in its time.
     rows["reducers"] = list({row["front_end"]: row for row in rows.get("reducers", [])}.values())
     facts = facts | {"resamples": RESAMPLES, "machine": machine(), "versions": versions()}
-    return Run.from_rows(rows, COLUMNS, facts, study)
+    return Run.from_rows(rows, facts, study)

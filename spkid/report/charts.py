@@ -53,7 +53,12 @@ class Axis(NamedTuple):
         axis: Spec = {"title": [self.title, self.note] if self.note else self.title}
         if self.kind == "ordinal":
             scale: Spec = {"domain": list(self.ticks), "padding": 0.2}
-            return {"field": field, "type": "ordinal", "scale": scale, "axis": axis | {"grid": True}}
+            return {
+                "field": field,
+                "type": "ordinal",
+                "scale": scale,
+                "axis": axis | {"grid": True},
+            }
         ticks = list(self.ticks)
         if self.kind == "probit":
             ticks = [NormalDist().inv_cdf(tick / 100) for tick in ticks]
@@ -83,7 +88,9 @@ def _log_ticks(low: float, high: float) -> list[float]:
 
 def line(system: str, records: Iterable[Row], x: Axis, y: Axis, **labels: str) -> Row:
     """One system's points, with their limits. `labels` may name its "series" and "panel"."""
-    points = [(a, b, r) for r in records if (a := x.read(r)) is not None and (b := y.read(r)) is not None]
+    points = [
+        (a, b, r) for r in records if (a := x.read(r)) is not None and (b := y.read(r)) is not None
+    ]
     found = {"system": system, "x": [p[0] for p in points], "y": [p[1] for p in points]}
     if points and f"{y.key}_low" in points[0][2]:
         found |= {end: [y.read(p[2], f"_{end}") for p in points] for end in ("low", "high")}
@@ -182,7 +189,9 @@ def curves(
         alike = own + [line for line in peers if line["panel"] == title]
         encoding = {
             "x": x.position("x", (value for line in alike for value in line["x"])),
-            "y": y.position("y", (v for line in alike for f in fields[1:] for v in line.get(f, ()))),
+            "y": y.position(
+                "y", (v for line in alike for f in fields[1:] for v in line.get(f, ()))
+            ),
         }
         only = {"filter": {"field": "panel", "oneOf": [title]}}
         panel = {"transform": [only], "encoding": encoding, "layer": layers}
@@ -195,7 +204,9 @@ def curves(
         legend = {"orient": "bottom", "columns": max(1, (size[0] + 20) // widest)}
     if joined:
         legend |= {"symbolSize": 70} if points else {"symbolSize": 500, "symbolType": "stroke"}
-    kept = [{k: line[k] for k in ("system", "series", "panel", *fields) if k in line} for line in lines]
+    kept = [
+        {k: line[k] for k in ("system", "series", "panel", *fields) if k in line} for line in lines
+    ]
     return Figure(name, caption, _spec(body, *size, legend), kept, most)
 
 
@@ -209,7 +220,12 @@ def _probits(axis: Axis) -> list[Spec]:
 
 
 def forest(
-    name: str, caption: str, rows: Sequence[Row], axis: Axis, series: Sequence[str], zero: bool = False
+    name: str,
+    caption: str,
+    rows: Sequence[Row],
+    axis: Axis,
+    series: Sequence[str],
+    zero: bool = False,
 ) -> Figure:
     """A point and an interval for each row, a system to a line, in the colour of its "series"."""
     lines = [

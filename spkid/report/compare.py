@@ -8,7 +8,19 @@ from operator import itemgetter
 from spkid.errors import first_few
 from spkid.report.charts import Axis, forest
 from spkid.report.errors import det_figure
-from spkid.report.parts import Column, Figure, Menu, Page, Row, Section, Table, grouped, pivot, plain, printable
+from spkid.report.parts import (
+    Column,
+    Figure,
+    Menu,
+    Page,
+    Row,
+    Section,
+    Table,
+    grouped,
+    pivot,
+    plain,
+    printable,
+)
 from spkid.report.ranking import CLOSED_SET
 from spkid.report.run import Run
 from spkid.report.single import SYNTHETIC, machines, versions
@@ -122,7 +134,9 @@ def _times(views: Views) -> Section | None:
 def _changed(views: Views) -> list[Row]:
     """The settings that differ among the runs that have a study."""
     studies = {
-        f"run {name}": tomllib.loads(view.run.study) for name, view in views.items() if view.run.study
+        f"run {name}": tomllib.loads(view.run.study)
+        for name, view in views.items()
+        if view.run.study
     }
     rows = []
     for key in dict.fromkeys(key for study in studies.values() for key in study):

@@ -85,9 +85,9 @@ def open_set(view: View) -> Section | None:
 
 def _in_list_order(view: View) -> dict[str, list[Row]]:
     rows = grouped(view.experiment("condition"), itemgetter("condition"))
-    return {row["condition"]: rows[row["condition"]] for row in view.results if row["condition"] in rows}
-
-
+    return {
+        row["condition"]: rows[row["condition"]] for row in view.results if row["condition"] in rows
+    }
 
 
 def all_conditions(view: View) -> Table:

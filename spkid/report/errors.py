@@ -87,10 +87,17 @@ def worst_speakers(view: View) -> Section | None:
         Column("tests", titles[0], ",d"),
         Column("error_rate", titles[1], ".1%"),
         Column("taken_for", titles[2]),
-        Column("times", "Times", ",.6g"),
+        Column("times", "Times", ",d"),
     ]
     options = {
-        system: [Table(f"speakers-{system}", f"The worst speakers of {system}", columns, [row | {"system": None} for row in rows])]
+        system: [
+            Table(
+                f"speakers-{system}",
+                f"The worst speakers of {system}",
+                columns,
+                [row | {"system": None} for row in rows],
+            )
+        ]
         for system, rows in systems.items()
     }
     return Section("speakers", "Worst speakers", text, [Menu("System", options)])

@@ -25,7 +25,9 @@ def parts(system: str) -> Place:
 
 
 def heading(reducer: str) -> str:
-    return {"none": "No reducer"}.get(reducer, reducer.upper() if reducer in paper.REDUCERS else reducer)
+    return {"none": "No reducer"}.get(
+        reducer, reducer.upper() if reducer in paper.REDUCERS else reducer
+    )
 
 
 class Grid:
@@ -50,7 +52,9 @@ class Grid:
         self._solvers = solvers if len(solvers) <= len(COLOURS) else []
 
     def by_figure(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
-        known = sorted((r for r in rows if r["system"] in self.places), key=lambda r: self._order[r["system"]])
+        known = sorted(
+            (r for r in rows if r["system"] in self.places), key=lambda r: self._order[r["system"]]
+        )
         return grouped(known, lambda row: self.places[row["system"]].figure)
 
     def figures(
@@ -65,7 +69,9 @@ class Grid:
     ) -> list[Figure]:
         """`numbers` are the paper's for each reducer's figure. A row's "panel" splits a feature's."""
         lines = []
-        for (system, problem), own in grouped(rows, lambda r: (r["system"], r.get("panel"))).items():
+        for (system, problem), own in grouped(
+            rows, lambda r: (r["system"], r.get("panel"))
+        ).items():
             if place := self.places.get(system):
                 panel = ", ".join(filter(None, [place.panel, problem]))
                 lines.append(line(system, own, x, y, series=place.series, panel=panel))
@@ -93,7 +99,13 @@ class Grid:
         return figures
 
     def table(
-        self, name: str, caption: str, rows: Sequence[Row], level: Column, metric: Metric, number: str
+        self,
+        name: str,
+        caption: str,
+        rows: Sequence[Row],
+        level: Column,
+        metric: Metric,
+        number: str,
     ) -> Table:
         """A row for each level and a column for each system; or, for many systems, the reverse."""
         cell = Column(metric.key, "", metric.style)

@@ -12,7 +12,11 @@ Key = TypeVar("Key", bound=Hashable)
 
 def printable(text: str) -> str:
     """Line breaks and control characters as escapes, where a name must stay on one line."""
-    return text if text.isprintable() else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    return (
+        text
+        if text.isprintable()
+        else "".join(c if c.isprintable() else repr(c)[1:-1] for c in text)
+    )
 
 
 def grouped(rows: Iterable[Row], key: Callable[[Row], Key]) -> dict[Key, list[Row]]:
@@ -58,7 +62,9 @@ class Column(NamedTuple):
         value, interval = record.get(self.key), ""
         if self.interval and (low := record.get(f"{self.key}_low")) is not None:
             interval = f"[{self.text(low)}, {self.text(record[f'{self.key}_high'])}]"
-        return Cell(value, self.text(value), interval, None if record is row else record.get("system"))
+        return Cell(
+            value, self.text(value), interval, None if record is row else record.get("system")
+        )
 
 
 class Ruler(NamedTuple):

@@ -55,7 +55,9 @@ def differences(view: View) -> Section | None:
         caption = f"{m.label}, {INTERVALS}"
         figure = forest(f"ranking-{m.key}", caption, rows, Axis.of(m), _STANDINGS)
         if m is not metric or not tested:  # a verdict speaks of the named metric alone
-            figure = forest(figure.name, caption, [r | {"series": ""} for r in rows], Axis.of(m), [""])
+            figure = forest(
+                figure.name, caption, [r | {"series": ""} for r in rows], Axis.of(m), [""]
+            )
         options[m.label] = [figure, *paired * (m is metric)]
     title = "What is distinguishable" if tested else "Intervals"
     return Section("differences", title, text, [Menu("Show", options), *tables])
@@ -68,7 +70,9 @@ def other_metrics(view: View) -> Section | None:
     columns = {key: metric.column(interval=False) for key, metric in view.metrics.items()}
     counts = [Column("targets", "Targets", ",d"), Column("nontargets", "Non-targets", ",d")]
     free = [column for key, column in columns.items() if key not in actual]
-    tables = [Table("metrics", "Metrics that need no calibration", [SYSTEM, *free, *counts], view.scored)]
+    tables = [
+        Table("metrics", "Metrics that need no calibration", [SYSTEM, *free, *counts], view.scored)
+    ]
     text = (
         "EER is that of the ROC's convex hull. Challenges publish the interpolated one, which is "
         "never lower. Costs are normalised, so that rejecting every trial costs 1."

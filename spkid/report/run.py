@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from spkid.report.columns import COUNTS, TEXT
+from spkid.report.columns import COLUMNS, COUNTS, TEXT
 
 FORMAT = 1
 _FORMULA = re.compile(r"\s*[=+\-@]|[\t\r']")  # the apostrophe too, so that adding one can be undone
@@ -25,18 +25,13 @@ class Run:
 
     @classmethod
     def from_rows(
-        cls,
-        rows: Mapping[str, Sequence[Mapping[str, Any]]],
-        columns: Mapping[str, Sequence[str]],
-        facts: dict[str, Any],
-        study: str,
+        cls, rows: Mapping[str, Sequence[Mapping[str, Any]]], facts: dict[str, Any], study: str
     ) -> Self:
-        """Every table gets all its columns, with rows or without. Repeated rows are dropped."""
-        tables = {}
-        for name, wanted in columns.items():
-            given = rows.get(name, [])
-            table = frame({column: [row.get(column) for row in given] for column in wanted})
-            tables[name] = table.drop_duplicates(ignore_index=True)
+        """Every table gets all its columns and no others, with rows or without."""
+        tables = {
+            name: frame({key: [row.get(key) for row in rows.get(name, ())] for key in columns})
+            for name, columns in COLUMNS.items()
+        }
         return cls(tables, facts, study)
 
     def files(self) -> dict[str, str]:
@@ -52,7 +47,7 @@ def frame(columns: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
     """A table whose columns have the same types whatever they hold. None is a missing value."""
 
     def typed(name: str, values: Sequence[Any]) -> pd.Series:
-        if name in TEXT or any(isinstance(value, str) for value in values):
+        if name in TEXT:
             return pd.Series(values, dtype=pd.StringDtype("python", na_value=float("nan")))
         numbers = pd.Series(values, dtype=float)
         return numbers.astype("Int64") if name in COUNTS else numbers

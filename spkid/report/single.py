@@ -67,7 +67,12 @@ def _notes(view: View) -> Section | None:
     noted = grouped((row for row in view.results if row["note"]), itemgetter("system", "status"))
     if not noted:
         return None
-    columns = [SYSTEM, Column("status", "Status"), Column("rows", "Rows", "d"), Column("note", "First note")]
+    columns = [
+        SYSTEM,
+        Column("status", "Status"),
+        Column("rows", "Rows", "d"),
+        Column("note", "First note"),
+    ]
     rows = [part[0] | {"rows": len(part)} for part in noted.values()]
     table = Table("notes", "Notes by system", columns, rows)
     return Section("notes", "Failures and notes", "results.csv has every note.", [plain(table)])

@@ -28,7 +28,8 @@ def samples(view: View) -> Section | None:
     x = Axis("samples", "Enrolment utterances a speaker, at most", ticks=sizes)
     numbers = {"mpca": 1, "pfa": 2, "mlfa": 3}
     figures = {
-        m.label: grid.figures(f"samples-{m.key}", rows, x, Axis.of(m), numbers) for m in view.headline
+        m.label: grid.figures(f"samples-{m.key}", rows, x, Axis.of(m), numbers)
+        for m in view.headline
     }
     level = Column("samples", "Samples", "d")
     tables = {

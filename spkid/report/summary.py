@@ -21,6 +21,8 @@ def _figure(row: Row, metric: Metric) -> str:
 def finding(view: View) -> str:
     """Which system is first, and whether the data can tell it from the others."""
     if not view.scored:
+        if any(row["scores"] for row in view.ranking):
+            return "The list has no key, so there are scores but no figures."
         return "No system was scored."
     top, *others = view.scored
     figure = f"{view.metric.phrase} {_figure(top, view.metric)}"
@@ -62,8 +64,10 @@ def cautions(view: View) -> list[str]:
     cells = [row for row in view.results if row["experiment"] in ("main", "population", "samples")]
     unscored = (row for row in cells if row["status"] in UNSCORED)
     for (status, why), rows in list(grouped(unscored, itemgetter("status", "note")).items())[:10]:
-        found.append(f"{len(rows)} of {len(cells)} cells {status}, first {rows[0]['system']}: {why}")
-    if short := sum(row["status"] not in ("ok", *UNSCORED) for row in cells):
+        found.append(
+            f"{len(rows)} of {len(cells)} cells {status}, first {rows[0]['system']}: {why}"
+        )
+    if short := sum(row["status"] not in ("ok", "", *UNSCORED) for row in cells):
         found.append(
             f"In {short} of {len(cells)} cells the solver stopped short of its tolerance; "
             "their status in results.csv says why."
@@ -103,7 +107,9 @@ def ranking(view: View) -> Table:
     columns = [SYSTEM, first, Column("verdict", "Verdict"), *others]
     if len(view.machines) == 1:
         columns.append(Column("train_seconds", "Solver (s)", "seconds"))
-    if any(row["status"] != "ok" for row in view.ranking):
+    if any(row["status"] not in ("ok", "") for row in view.ranking):
         columns.append(Column("status", "Status"))
     caption = f"Systems by {view.metric.phrase}, {INTERVALS}"
+    if not view.scored:
+        caption, columns = "The systems", [*columns, Column("scores", "Score file")]
     return Table("ranking", caption, columns, view.ranking, ruler=_ruler(view.scored, view.metric))

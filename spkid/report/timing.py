@@ -51,7 +51,9 @@ def training(view: View) -> Section | None:
     tables: dict[str, list[Table]] = {}
     for where, part in kinds.items():
         for reducer, own in grid.by_figure(_reached(view, part)).items():
-            caption = f"{cost.label} of the latest model within each time: {heading(reducer)}{where}"
+            caption = (
+                f"{cost.label} of the latest model within each time: {heading(reducer)}{where}"
+            )
             level = Column("limit", "Seconds", "g")
             table = grid.table(f"table-2-time-{reducer}", caption, own, level, cost, "Table II")
             tables.setdefault(heading(reducer), []).append(table)
@@ -65,7 +67,9 @@ def training(view: View) -> Section | None:
 
 def _typical(points: list[Row]) -> list[Row]:
     """A system's median run. One that has ended stays at its last point, so the band covers all."""
-    floored = [p | {"gap": max(p["gap"], p["gap_floor"] or 0), "panel": p["problem"]} for p in points]
+    floored = [
+        p | {"gap": max(p["gap"], p["gap_floor"] or 0), "panel": p["problem"]} for p in points
+    ]
     runs = grouped(floored, itemgetter("run")).values()
     return [
         spread([run[min(step, len(run) - 1)] for run in runs], ("gap", "seconds", "passes"), median)
@@ -116,7 +120,9 @@ def _pareto(rows: list[Row], metric: Metric, where: str) -> Figure:
     front = pareto_front(rows, metric)
     corners = [{"x": x.read(row), "y": y.read(row)} for row in front]
     ends = [corner["x"] for corner in corners[1:]] + [max(x.read(row) for row in rows)]
-    steps = [p for corner, end in zip(corners, ends, strict=False) for p in (corner, corner | {"x": end})]
+    steps = [
+        p for corner, end in zip(corners, ends, strict=False) for p in (corner, corner | {"x": end})
+    ]
     ordered = {row["system"]: row for row in front[::-1] + rows}
     lines = [line(system, [row], x, y) for system, row in ordered.items()]
     most = len(rows) if len(rows) <= len(COLOURS) else len(front)

@@ -31,9 +31,7 @@ class View:
         self.systems = list(dict.fromkeys(row["system"] for row in self.ranking + self.results))
         self.rank = {system: place for place, system in enumerate(self.systems)}
         #: the kinds of machine that timed the whole corpus
-        self.machines = list(
-            by_machine(row for row in main if row["fit_seconds"] is not None)
-        )
+        self.machines = list(by_machine(row for row in main if row["fit_seconds"] is not None))
 
     def _standing(self, row: Row) -> tuple[float, ...]:
         losses = [

@@ -77,7 +77,9 @@ def _run(systems=PAPER, task="identification", machines=1, names=("ann", "bob"),
             rows["curves"] += _training(main, separation, random)
             ranks = np.unique(np.geomspace(1, 100, 40).round())
             found = 1 - (1 - main["accuracy"]) * (1 - np.log10(ranks) / 2) ** 2
-            rows["cmc"] += [own | {"rank": k, "accuracy": a} for k, a in zip(ranks, found, strict=True)]
+            rows["cmc"] += [
+                own | {"rank": k, "accuracy": a} for k, a in zip(ranks, found, strict=True)
+            ]
             far = np.geomspace(0.004, 1, 200)
             rates = main["accuracy"] * norm.cdf(norm.ppf(far) + separation / 2)
             rows["openset"] += [own | {"far": f, "dir": d} for f, d in zip(far, rates, strict=True)]
@@ -114,7 +116,7 @@ def _run(systems=PAPER, task="identification", machines=1, names=("ann", "bob"),
     known |= {"description": "100 synthetic speakers, each tested 6 times.", "speakers": 100}
     known |= {"warnings": ["These scores are synthetic."], "resamples": 1000}
     known |= {"machine": "machine 0", "versions": {"spkid": "0.1.0"}}
-    return Run.from_rows(rows, COLUMNS, known | facts, "" if task == "scores" else "seed = 0\n")
+    return Run.from_rows(rows, known | facts, "" if task == "scores" else "seed = 0\n")
 
 
 @pytest.fixture(scope="session")
@@ -150,7 +152,9 @@ def visit(browser):
         page.set_viewport_size({"width": width, "height": 800})
         page.on("console", lambda message: complaints.append(message.text))
         page.on("pageerror", complaints.append)
-        page.on("request", lambda r: r.url.startswith(("file:", "data:")) or complaints.append(r.url))
+        page.on(
+            "request", lambda r: r.url.startswith(("file:", "data:")) or complaints.append(r.url)
+        )
         page.goto(path.as_uri())
         page.wait_for_selector("body[data-drawn]")
         return page

@@ -7,6 +7,7 @@ from spkid.errors import SpkidError
 
 if TYPE_CHECKING:
     from spkid.features import Feature
+    from spkid.harness.rebuild import rebuild_report
     from spkid.harness.studies import bench, verify
     from spkid.svm import Backend, Solver
 
@@ -16,6 +17,7 @@ __all__ = [
     "Solver",
     "SpkidError",
     "bench",
+    "rebuild_report",
     "verify",
 ]
 
@@ -25,6 +27,7 @@ _HOMES = {
     "Feature": "features",
     "Solver": "svm",
     "bench": "harness.studies",
+    "rebuild_report": "harness.rebuild",
     "verify": "harness.studies",
 }
 _SUBPACKAGES = {"corpus", "features", "metrics", "plugins", "reducers", "solvers", "svm"}

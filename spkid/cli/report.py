@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+import spkid
+
 
 def report(
     runs: Annotated[
@@ -28,6 +30,5 @@ def report(
     ] = False,
 ) -> None:
     """Rebuild a run's report from its CSV files, export it for a paper, or compare runs."""
-    from spkid.harness import rebuild
-
-    print(f"Report: {rebuild.report(*runs, out=out, export=export, overwrite=overwrite)}")
+    page = spkid.rebuild_report(*runs, out=out, export=export, overwrite=overwrite)
+    print(f"Report: {page}")

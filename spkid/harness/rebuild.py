@@ -18,7 +18,7 @@ from spkid.report.single import run_page
 _PAGE = "report.html"
 
 
-def report(
+def rebuild_report(
     *runs: str | Path,
     out: str | Path | None = None,
     export: bool | None = None,

@@ -1,7 +1,12 @@
 """The one HTML file that holds a report and all that it needs."""
 
+import os
+from contextlib import suppress
+from importlib.metadata import version
+from importlib.util import cache_from_source
+from pathlib import Path
+
 import jinja2
-import vl_convert
 
 from spkid.report.charts import stamped
 from spkid.report.latex import latex
@@ -27,5 +32,22 @@ def render(page: Page) -> str:
         numbers={system: number for number, system in enumerate(page.systems)},
         latex=latex,
         stamped=stamped,
-        vega=vl_convert.javascript_bundle() if has_charts else "",  # type: ignore[call-arg]
+        vega=_vega() if has_charts else "",
     )
+
+
+def _vega() -> str:
+    """Bundling takes a second or two. Being code, it is kept with the bytecode, not in a cache
+    that others may share."""
+    kept = Path(cache_from_source(__file__)).with_name(f"vega-{version('vl-convert-python')}.js")
+    with suppress(OSError):
+        return kept.read_text(encoding="utf-8")
+    import vl_convert
+
+    bundle = vl_convert.javascript_bundle()  # type: ignore[call-arg]
+    with suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        draft = kept.with_suffix(f".{os.getpid()}")
+        draft.write_text(bundle, encoding="utf-8")
+        draft.replace(kept)
+    return bundle

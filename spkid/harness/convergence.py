@@ -1,8 +1,6 @@
-"""How near a solver came to its optimum, and the status that follows from it."""
+"""How near a solver came to its optimum."""
 
 import warnings
-from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -50,13 +48,3 @@ def warn_if_short(solver: Solver, gap: float, floor: float) -> None:
     aim = solver.__dict__.get("tol", LOOSE_GAP) if solver.resumable else LOOSE_GAP
     if gap > max(aim, floor):
         warnings.warn(f"it ended at a gap of {gap:.2g}, above {aim:g}", ConvergenceWarning, 1)
-
-
-def status(stops: Sequence[Any], caught: Sequence[warnings.WarningMessage]) -> str:
-    """From the solvers' `status_`, where they have one, and the warnings that they raised."""
-    for limit in ("max_seconds", "max_iter"):
-        if limit in stops:
-            return f"stopped at {limit}"
-    return (
-        "unconverged" if any(issubclass(w.category, ConvergenceWarning) for w in caught) else "ok"
-    )

@@ -36,6 +36,10 @@ class Fitted:
             self._vectors[rows, centred] = self.stages.to_sphere(reduced, centred)
         return self._vectors[rows, centred]
 
+    @property
+    def dimensions(self) -> int:
+        return len(self.stages.centre)
+
     def diagnostics(self) -> list[Row]:
         if not self.stages.stages:
             return []
@@ -43,7 +47,7 @@ class Fitted:
         row = {
             "front_end": " / ".join(self.front_end.labels),
             "inputs": self.rows[:1].features(features).size,
-            "outputs": len(self.stages.centre),
+            "outputs": self.dimensions,
             "variance_kept": getattr(last, "variance_kept_", None),
             "iterations": getattr(last, "n_iter_", None),
             "seconds": self.seconds,
@@ -58,9 +62,10 @@ class Fitted:
 @lru_cache(maxsize=2)  # that of a cell's own speech, and that of its held-out part
 def fit_front_end(front_end: FrontEnd, rows: Rows, seed: int) -> Fitted:
     """With no rows to learn from, the features are used as they are."""
-    if not len(rows):
-        return Fitted(front_end, rows, FittedFrontEnd([], np.zeros(1, np.float32)), 0.0, [])
     X = rows.features(front_end.features)
+    if not len(rows):
+        origin = np.zeros(np.prod(X.shape[1:]), np.float32)
+        return Fitted(front_end, rows, FittedFrontEnd([], origin), 0.0, [])
     y = np.unique(rows.labels.speakers, return_inverse=True)[1]
     with collect_warnings() as caught:
         began = perf_counter()

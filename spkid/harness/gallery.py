@@ -81,7 +81,7 @@ class Gallery:
         scores[own, np.arange(len(own))] = -np.inf
         top = system.norm.kept(max(1, len(own) - np.bincount(own).max()))
         parts = parallel_map(lambda rows: Standard.of(scores[rows], top), blocks(len(scores), 128))
-        return Standard(*map(np.concatenate, zip(*parts, strict=True)))
+        return Standard.join(parts)
 
     def held_out(self) -> Self:
         labels = self.train.labels

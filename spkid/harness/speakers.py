@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spkid.harness import details
+from spkid.harness.cell import skipped, training_row
 from spkid.harness.conditions import Degraded
-from spkid.harness.convergence import curve_point, status, warn_if_short
+from spkid.harness.convergence import curve_point, warn_if_short
 from spkid.harness.fitting import collect_warnings
 from spkid.harness.gallery import Gallery, Scorer, combined
 from spkid.harness.recipe import Recipe, Settled, settle
@@ -34,8 +35,8 @@ class SpeakerCell:
         return {**self.recipe.describe(), "protocol": "closed-set", **dict(subset)}
 
     def evaluate(self) -> Tables:
-        for reason in filter(None, (system.unavailable() for system in self.recipe.systems)):
-            return {"results": [{"status": "skipped", "note": reason}]}
+        if refusal := skipped(self.recipe):
+            return refusal
         gallery = self.gallery
         settled = settle(self.recipe, gallery, self.metric)
         scorers, shared, tables = self._train(settled)
@@ -64,8 +65,7 @@ class SpeakerCell:
         """Each system's scorer, the columns that all results share, and the training's tables."""
         gallery, is_alone = self.gallery, len(settled.systems) == 1
         curve = bool(self.runs) and is_alone
-        scorers, points, curves, diagnostics, notes = [], [], [], [], []
-        seconds, dimensions = settled.seconds, 0
+        scorers, points, curves, front_ends = [], [], [], []
         with collect_warnings() as caught:
             for system in settled.systems:
                 fitted = gallery.fitted(system)
@@ -74,15 +74,10 @@ class SpeakerCell:
                     if curve:
                         scores = combined([scorer], None, gallery.test)
                         measured = closed_set(scores, gallery.columns(gallery.test))._asdict()
-                        curves.append(
-                            curve_point(point, 0, gallery.names, fitted.optima) | measured
-                        )
+                        curves.append(curve_point(point, 0, gallery.names, fitted.optima) | measured)
                 scorers.append(scorer)
                 points.append(point)
-                seconds += fitted.seconds + point.seconds
-                dimensions += len(fitted.stages.centre)
-                notes += fitted.warnings
-                diagnostics += fitted.diagnostics() if self.runs else []
+                front_ends.append(fitted)
             gap = curves[-1].get("gap") if curves else None
             if gap is not None and not caught:
                 warn_if_short(point.model, gap, curves[-1]["gap_floor"])
@@ -90,15 +85,11 @@ class SpeakerCell:
             for run in range(1, self.runs if gap is not None else 0):
                 again = gallery.points(system, run, curve=True)
                 curves += [curve_point(p, run, gallery.names, fitted.optima) for p in again]
-        shared = {
-            "status": status([getattr(p.model, "status_", None) for p in points], caught),
-            "chosen": settled.chosen,
-            "train_seconds": sum(point.seconds for point in points),
-            "fit_seconds": seconds,
+        stops = [getattr(point.model, "status_", None) for point in points]
+        shared = training_row(settled, front_ends, sum(p.seconds for p in points), stops, caught) | {
             "gap": getattr(point.model, "gap_", None) if gap is None and is_alone else gap,
-            "dimensions": dimensions,
             "enrolled": len(gallery.train),
             "tests": len(gallery.test),
-            "note": "; ".join(dict.fromkeys(notes + [str(w.message) for w in caught])),
         }
+        diagnostics = [row for fitted in front_ends if self.runs for row in fitted.diagnostics()]
         return scorers, shared, {"curves": curves, "reducers": diagnostics}

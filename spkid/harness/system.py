@@ -1,5 +1,6 @@
 """A system: features, a chain of reducers, a solver and a score normalisation."""
 
+import math
 from dataclasses import dataclass
 from typing import Any
 
@@ -45,7 +46,7 @@ class FittedFrontEnd:
     def reduce(self, X: Array) -> Array:
         for stage in self.stages:
             X = _apply(stage, X)
-        return X.reshape(len(X), -1)
+        return X.reshape(len(X), math.prod(X.shape[1:]))
 
     def to_sphere(self, reduced: Array, centred: bool) -> Array:
         """Centre, and scale to unit length, so that C = 1 means the same for every front end."""

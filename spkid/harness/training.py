@@ -32,7 +32,7 @@ def train(
     plugin: Plugin, X: Array, y: Array, names: Array, seed: int, *, curve: bool
 ) -> Iterator[Point]:
     """Points on the way to a trained model. The last is the result. y indexes `names`."""
-    _compile(plugin)
+    compile_once(plugin)
     model = plugin.build(seed)
     if isinstance(getattr(model, "class_weight", None), dict):
         by_name = {str(name): weight for name, weight in model.class_weight.items()}
@@ -66,7 +66,7 @@ def _fit(model: Any, X: Array, y: Array) -> Iterator[Point]:
 
 
 @cache
-def _compile(plugin: Plugin) -> None:
+def compile_once(plugin: Plugin) -> None:
     """Fit a toy problem, so that compiling and importing happen before the clock starts."""
     y = np.arange(60) % 3
     X = (np.eye(8)[y] + np.random.default_rng(0).normal(0, 0.2, (60, 8))).astype(np.float32)

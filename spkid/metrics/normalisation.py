@@ -1,5 +1,6 @@
 """Score normalisation against a cohort of other speakers."""
 
+from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -20,6 +21,10 @@ class Standard(NamedTuple):
             scores = np.partition(scores, -top, axis=1)[:, -top:]
         deviation = scores.std(axis=1)
         return cls(scores.mean(axis=1), np.where(deviation > 0, deviation, 1))
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        return cls(*map(np.concatenate, zip(*parts, strict=True)))
 
     def apply(self, scores: Array, index: object) -> Array:
         """Standardise scores, whose owners `index` picks out."""

@@ -1,0 +1,120 @@
+"""Verification: score listed pairs of a model and a test, learning from the background alone."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from time import perf_counter
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from spkid.compute import Array, blocks, derive_seed, parallel_map
+from spkid.errors import SpkidError
+from spkid.harness.enrolment import Enroller, Models
+from spkid.harness.fitting import Fitted, fit_front_end
+from spkid.harness.gallery import COHORT, TRIALS
+from spkid.harness.protocol import hold_out
+from spkid.harness.speech import Rows
+from spkid.harness.system import System
+from spkid.harness.training import compile_once
+from spkid.metrics import ErrorCounts
+from spkid.metrics.normalisation import Standard
+
+HELD_SHARE = 0.3  # of the background's speakers, for tuning and calibration
+HELD_MOST = 200
+
+
+class Trained(NamedTuple):
+    score: Callable[[Rows], Array]  #: from the tests, perhaps degraded, to the trials' scores
+    fitted: Fitted
+    seconds: float  #: the solver's
+    stops: list[str | None]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Trials whose models all have speech. Models count from 0."""
+
+    enrolment: Rows
+    owner: Array  #: each enrolment row's model
+    tests: Rows
+    model: Array  #: by trial
+    test: Array  #: by trial, an index in `tests`
+    background: Rows
+    seed: int
+
+    def train(self, system: System) -> Trained:
+        fitted, centred = fit_front_end(system.front_end, self.background, self.seed), system.centred
+        X, own = fitted.vectors(self.background, centred), fitted.vectors(self.enrolment, centred)
+        y = np.unique(self.background.labels.speakers, return_inverse=True)[1]
+        compile_once(system.solver)
+        began = perf_counter()
+        enroller = Enroller(system, X, y, self.seed)
+        models = enroller.enroll(own, self.owner)
+        cohort = enroller.cohort() if system.norm.name != "none" else None
+        seconds = perf_counter() - began
+        by_model = self._standards(system, models, X) if system.norm.name == "asnorm" else None
+
+        def score(tests: Rows) -> Array:
+            vectors = fitted.vectors(tests, centred)
+            scores = models.pairs(vectors, self.model, self.test)
+            if not np.isfinite(scores).all():
+                raise SpkidError("the solver gave scores that are NaN or infinite")
+            if cohort is None:
+                return scores
+            top, parts = system.norm.kept(y.max() + 1), blocks(len(vectors), 512)
+            by_test = Standard.join(parallel_map(lambda p: Standard.of(cohort(vectors[p]), top), parts))
+            normal = by_test.apply(scores, self.test)
+            return normal if by_model is None else (normal + by_model.apply(scores, self.model)) / 2
+
+        return Trained(score, fitted, seconds, enroller.stops)
+
+    def _standards(self, system: System, models: Models, X: Array) -> Standard:
+        """Each model's scores against background utterances."""
+        some = X[np.random.default_rng(self.seed).permutation(len(X))[:COHORT]]
+        scores = np.hstack([models.matrix(some[rows]).T for rows in blocks(len(some), 1024)])
+        return Standard.of(scores, system.norm.kept(len(some)))
+
+    def held_out(self) -> Self:
+        """All pairs among some background speakers, with models as large as the list's."""
+        labels, seed = self.background.labels, derive_seed(self.seed, "held out")
+        random, is_held_out = np.random.default_rng(seed), hold_out(labels, seed)[1]
+        is_test = is_held_out & ~np.isin(labels.groups, labels.groups[~is_held_out])
+        able, everyone = np.unique(labels.speakers[is_test]), len(np.unique(labels.speakers))
+        count = min(len(able), HELD_MOST, max(2, round(HELD_SHARE * everyone)))
+        if count < 2 or everyone - count < 2:
+            raise SpkidError(
+                "tuning and calibration hold out background speakers: they need four, and two of "
+                "them with two utterances each"
+            )
+        held = random.permutation(able)[:count]
+        is_on_trial, size = np.isin(labels.speakers, held), int(np.median(np.bincount(self.owner)))
+        side = int(TRIALS**0.5) // count  # models a speaker, and tests
+        enrolments, tests = [], []
+        for speaker in held:
+            own = random.permutation(np.flatnonzero(labels.speakers == speaker))
+            enrols = own[~is_held_out[own]]
+            enrolments += np.array_split(enrols[: side * size], np.clip(len(enrols) // size, 1, side))
+            tests.append(own[is_test[own]][:side])
+        test = np.concatenate(tests)
+        pairs = np.indices((len(enrolments), len(test))).reshape(2, -1)
+        return replace(
+            self,
+            enrolment=self.background[np.concatenate(enrolments)],
+            owner=np.repeat(np.arange(len(enrolments)), [len(rows) for rows in enrolments]),
+            tests=self.background[test],
+            model=pairs[0],
+            test=pairs[1],
+            background=self.background[~is_on_trial],
+        )
+
+    def trials(self, system: System) -> tuple[Array, Array]:
+        """Of a held-out experiment, whose speakers are known."""
+        speakers = np.zeros(self.owner.max() + 1, np.int64)
+        speakers[self.owner] = self.enrolment.labels.speakers
+        is_target = speakers[self.model] == self.tests.labels.speakers[self.test]
+        return self.train(system).score(self.tests), is_target
+
+    def errors(self, system: System) -> dict[str, float]:
+        scores, is_target = self.trials(system)
+        errors = ErrorCounts(scores[is_target]).add(scores[~is_target])
+        return {"eer": errors.eer(), "min_dcf10": errors.min_dcf()}

@@ -1,0 +1,115 @@
+"""Carry out a verification study: bind the list, extract, audit, and score with every system."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from spkid.corpus import Corpus
+from spkid.corpus.trials import Trials, bind, read_trials, score_files
+from spkid.errors import SpkidError
+from spkid.harness.conditions import degraded, plan_conditions
+from spkid.harness.grid import Defaults, make_grid
+from spkid.harness.material import (
+    Material,
+    features_of,
+    open_corpus,
+    part_of,
+    refuse_shared_speakers,
+)
+from spkid.harness.output import file_stem
+from spkid.harness.plugins import resolve_apart
+from spkid.harness.recipe import Recipe
+from spkid.harness.runner import run_cells
+from spkid.harness.stored import Stored
+from spkid.harness.study import VerifyStudy
+from spkid.harness.tables import add_verdicts, make_run
+from spkid.harness.trial_cell import TrialCell
+from spkid.harness.trial_plan import TrialPlan, rows_on_trial
+from spkid.harness.workshop import Workshop
+
+if TYPE_CHECKING:
+    from spkid.report import Run
+
+
+def run_verification(
+    study: VerifyStudy, shop: Workshop, run_commands: bool, claim: Callable[..., None]
+) -> "tuple[Run, dict[str, str]]":
+    """The run and its score files. `claim` gets the files' names before the work."""
+    if study.trials is None:
+        raise SpkidError("verify needs a trial list: give --trials FILE")
+    trials = read_trials(Path(study.trials))
+    if trials.is_target is not None and trials.is_target.min() == trials.is_target.max():
+        lacking = "non-target" if trials.is_target[0] else "target"
+        raise SpkidError(f"{trials.path}: has no {lacking} trial; add some, or remove its labels")
+    source, corpus = open_corpus(study.corpus, run_commands, labelled=False)
+    bound = bind(trials, corpus)
+    corpora = {"trials": part_of(corpus, rows_on_trial(bound))}
+    if study.background is not None:
+        corpora["background"] = open_corpus(study.background, run_commands)[1]
+        names = {utterance.speaker for utterance in corpora["trials"].utterances}
+        refuse_shared_speakers(corpora["background"], "background speakers", names, "on trial")
+    usual = _usual(corpus, corpora.get("background"))
+    study, recipes = make_grid(study, usual, partial(resolve_apart, shop.worker))
+    _check(recipes, corpora.get("background"))
+    features, conditions = features_of(recipes, corpus), plan_conditions(study, corpus)
+    stems = _stems(recipes)
+    claim(*(name for stem in stems.values() for name in _names(trials, stem)))
+
+    material = Material.read(corpora, features, shop)
+    if not study.skip_unreadable:
+        material.extraction.require_readable()
+    plan = TrialPlan.of(trials, bound, material)
+    speech = Stored.save(plan.listing(), shop), plan.enrolment, plan.tests, material.background()
+    settings = study.metric if study.tune else "", study.seed, degraded(conditions, material, plan.tests)
+    rows = run_cells([TrialCell(recipe, *speech, *settings) for recipe in recipes], shop)
+    add_verdicts(rows, study.metric)
+    files = {
+        row["system"]: score_files(trials, row["values"], stems[row["system"]])
+        for row in rows.pop("scores", [])
+    }
+    for row in rows["results"]:
+        row["scores"] = " ".join(files.get(row["system"], ())) if row["experiment"] == "main" else ""
+    facts = plan.facts(corpus) | {"metric": study.metric}
+    run = make_run(rows, facts, study.model_copy(update={"corpus": source}).to_toml())
+    return run, {name: text for own in files.values() for name, text in own.items()}
+
+
+def _speakers(background: Corpus | None) -> int:
+    return len({utterance.speaker for utterance in background.utterances}) if background else 0
+
+
+def _usual(corpus: Corpus, background: Corpus | None) -> Defaults:
+    """The solvers that this background can train. PLDA must hear speakers more than once."""
+    has_repeats = background is not None and _speakers(background) < len(background.utterances)
+    solvers = ["cosine", *["plda"] * has_repeats, *["dualcd"] * bool(background)]
+    return ["pitch", "mfcc"] if corpus.embeddings is None else ["embeddings"], ["none"], solvers
+
+
+def _check(recipes: Sequence[Recipe], background: Corpus | None) -> None:
+    for recipe in recipes:
+        for system in recipe.systems:
+            learners = [plugin.label for plugin in system.plugins[1:] if plugin.learns]
+            learners += [system.norm.name] * (system.norm.name != "none")
+            learners += ["calibration"] * recipe.calibrated + ["tuning"] * len(recipe.systems[1:])
+            if learners and _speakers(background) < 3:
+                raise SpkidError(
+                    f"{learners[0]} must learn from speakers who are not on trial; give a corpus "
+                    "of three or more as --background"
+                )
+            if isinstance(system.solver.params.get("class_weight"), dict):
+                raise SpkidError(f"{system.solver.label}: in verify, class_weight can only be balanced")
+
+
+def _stems(recipes: Sequence[Recipe]) -> dict[str, str]:
+    """Of each system's score files."""
+    return {
+        recipe.name: f"scores-{number}-{file_stem(recipe.name)}" if recipes[1:] else "scores"
+        for number, recipe in enumerate(recipes, 1)
+    }
+
+
+def _names(trials: Trials, stem: str) -> list[str]:
+    return list(score_files(trials, np.zeros(len(trials)), stem))

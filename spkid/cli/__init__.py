@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spkid.cli import bench, plugins, report
+from spkid.cli import bench, cache, plugins, report, verify
 from spkid.errors import SpkidError
 
 app = typer.Typer(
@@ -17,7 +17,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.command()(bench.bench)
+app.command()(verify.verify)
 app.command()(report.report)
+app.command()(cache.cache)
 app.add_typer(plugins.app, name="plugins")
 
 

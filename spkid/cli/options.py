@@ -30,7 +30,8 @@ Out = Annotated[Path | None, option("DIR", "Default: a new folder under results/
 Overwrite = Annotated[bool, switch("--overwrite", "Replace a run in DIR.")]
 Features = Annotated[Texts, option("A,B", "Default: pitch,mfcc.")]
 Norm = Annotated[
-    Texts, option("A,B", "none (the default), tnorm or asnorm; add +calibrate for likelihood ratios.")
+    Texts,
+    option("A,B", "none (the default), tnorm or asnorm; add +calibrate for likelihood ratios."),
 ]
 Tune = Annotated[
     Texts, option("C,n_components", "Choose these parameters on held-out training speech.")
@@ -50,7 +51,8 @@ SkipUnreadable = Annotated[
     bool | None, switch("--skip-unreadable", "Go on without the files that cannot be read.")
 ]
 RunCommands = Annotated[
-    bool, switch("--run-commands", "Let a shell run the commands in wav.scp that spkid cannot read.")
+    bool,
+    switch("--run-commands", "Let a shell run the commands in wav.scp that spkid cannot read."),
 ]
 
 

@@ -34,9 +34,14 @@ def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> No
             raise SpkidError(f"cannot write {folder / name}: it is a folder")
 
 
+def file_stem(text: str) -> str:
+    """Any text, as a short name that is safe in a path and in a shell."""
+    return re.sub(r"[^\w.-]+", "-", text)[:60].strip(".-") or "study"
+
+
 def fresh_folder(parent: Path, name: str) -> Path:
     """`parent/name`, or the first of `name-2`, `name-3`, … that does not exist."""
-    stem = re.sub(r"[^\w.-]+", "-", name)[:60].strip(".-") or "study"
+    stem = file_stem(name)
     paths = (parent / (stem if n == 1 else f"{stem}-{n}") for n in itertools.count(1))
     return next(path for path in paths if not os.path.lexists(path))
 

@@ -43,7 +43,10 @@ class Pairs:
     seed: int
 
     def train(self, system: System) -> Trained:
-        fitted, centred = fit_front_end(system.front_end, self.background, self.seed), system.centred
+        fitted, centred = (
+            fit_front_end(system.front_end, self.background, self.seed),
+            system.centred,
+        )
         X, own = fitted.vectors(self.background, centred), fitted.vectors(self.enrolment, centred)
         y = np.unique(self.background.labels.speakers, return_inverse=True)[1]
         compile_once(system.solver)
@@ -62,7 +65,9 @@ class Pairs:
             if cohort is None:
                 return scores
             top, parts = system.norm.kept(y.max() + 1), blocks(len(vectors), 512)
-            by_test = Standard.join(parallel_map(lambda p: Standard.of(cohort(vectors[p]), top), parts))
+            by_test = Standard.join(
+                parallel_map(lambda p: Standard.of(cohort(vectors[p]), top), parts)
+            )
             normal = by_test.apply(scores, self.test)
             return normal if by_model is None else (normal + by_model.apply(scores, self.model)) / 2
 
@@ -93,7 +98,9 @@ class Pairs:
         for speaker in held:
             own = random.permutation(np.flatnonzero(labels.speakers == speaker))
             enrols = own[~is_held_out[own]]
-            enrolments += np.array_split(enrols[: side * size], np.clip(len(enrols) // size, 1, side))
+            enrolments += np.array_split(
+                enrols[: side * size], np.clip(len(enrols) // size, 1, side)
+            )
             tests.append(own[is_test[own]][:side])
         test = np.concatenate(tests)
         pairs = np.indices((len(enrolments), len(test))).reshape(2, -1)

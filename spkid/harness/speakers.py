@@ -74,7 +74,9 @@ class SpeakerCell:
                     if curve:
                         scores = combined([scorer], None, gallery.test)
                         measured = closed_set(scores, gallery.columns(gallery.test))._asdict()
-                        curves.append(curve_point(point, 0, gallery.names, fitted.optima) | measured)
+                        curves.append(
+                            curve_point(point, 0, gallery.names, fitted.optima) | measured
+                        )
                 scorers.append(scorer)
                 points.append(point)
                 front_ends.append(fitted)
@@ -86,7 +88,9 @@ class SpeakerCell:
                 again = gallery.points(system, run, curve=True)
                 curves += [curve_point(p, run, gallery.names, fitted.optima) for p in again]
         stops = [getattr(point.model, "status_", None) for point in points]
-        shared = training_row(settled, front_ends, sum(p.seconds for p in points), stops, caught) | {
+        shared = training_row(
+            settled, front_ends, sum(p.seconds for p in points), stops, caught
+        ) | {
             "gap": getattr(point.model, "gap_", None) if gap is None and is_alone else gap,
             "enrolled": len(gallery.train),
             "tests": len(gallery.test),

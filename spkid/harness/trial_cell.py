@@ -65,7 +65,10 @@ class TrialCell:
             trained = [pairs.train(system) for system in settled.systems]
 
         def score(tests: Rows) -> Array:
-            parts, scores = [one.score(tests) for one in trained], np.full(len(is_heard), -np.inf, "f")
+            parts, scores = (
+                [one.score(tests) for one in trained],
+                np.full(len(is_heard), -np.inf, "f"),
+            )
             scores[is_heard] = settled.calibration(*parts) if settled.calibration else parts[0]
             return scores
 
@@ -75,8 +78,13 @@ class TrialCell:
             key = listing.key()
             tables = trial_tables(key, scores, ratios=ratios, seed=self.seed)
             for columns, tests in self.degraded:
-                tables["results"].append(columns | key.measure(score(tests), ratios, self.seed).figures)
-        front_ends, stops = [one.fitted for one in trained], [s for one in trained for s in one.stops]
+                tables["results"].append(
+                    columns | key.measure(score(tests), ratios, self.seed).figures
+                )
+        front_ends, stops = (
+            [one.fitted for one in trained],
+            [s for one in trained for s in one.stops],
+        )
         shared = training_row(settled, front_ends, sum(t.seconds for t in trained), stops, caught)
         shared |= {"enrolled": len(self.enrolment), "tests": len(self.tests)}
         return tables | {

@@ -38,7 +38,10 @@ class TrialPlan:
         used, speech = rows_on_trial(bound), material.speech
         enrolment = Rows(speech, np.searchsorted(used, np.concatenate(bound.enrolments)))
         owner = np.repeat(np.arange(len(trials.models)), [len(own) for own in bound.enrolments])
-        is_heard, tests = enrolment.labels.has_speech, Rows(speech, np.searchsorted(used, bound.rows))
+        is_heard, tests = (
+            enrolment.labels.has_speech,
+            Rows(speech, np.searchsorted(used, bound.rows)),
+        )
         plan = cls(trials, bound, material, enrolment[is_heard], owner[is_heard], tests)
         if plan._silent().all():
             raise SpkidError(f"{trials.path}: no trial has speech on both its sides")
@@ -59,13 +62,21 @@ class TrialPlan:
 
     def _refuse_leaks(self) -> None:
         trials, overlaps = self.trials, self.material.overlaps
-        suspects = np.flatnonzero(self._in_common(self.enrolment.labels.groups, self.tests.labels.groups))
-        first, last = (np.searchsorted(self.owner, trials.model[suspects], s) for s in ("left", "right"))
+        suspects = np.flatnonzero(
+            self._in_common(self.enrolment.labels.groups, self.tests.labels.groups)
+        )
+        first, last = (
+            np.searchsorted(self.owner, trials.model[suspects], s) for s in ("left", "right")
+        )
         is_leak, tested = np.zeros(len(suspects), bool), self.tests.index[trials.test[suspects]]
         for offset in range((last - first).max(initial=0)):
-            is_leak |= overlaps.mask(self.enrolment.index[np.minimum(first + offset, last - 1)], tested)
+            is_leak |= overlaps.mask(
+                self.enrolment.index[np.minimum(first + offset, last - 1)], tested
+            )
         if len(leaks := suspects[is_leak]):
-            names = (f"'{trials.models[trials.model[t]]} {trials.tests[trials.test[t]]}'" for t in leaks)
+            names = (
+                f"'{trials.models[trials.model[t]]} {trials.tests[trials.test[t]]}'" for t in leaks
+            )
             raise SpkidError(
                 f"{trials.path}: in {len(leaks):,} trials the test repeats or overlaps the "
                 f"enrolment's speech: {first_few(names, 3)}; remove those trials"
@@ -96,7 +107,9 @@ class TrialPlan:
         warnings = [SYNTHETIC] * corpus.synthetic + trials.warnings + self.bound.warnings
         if count := np.count_nonzero(self._silent()):
             warnings.append(f"{count:,} trials have no speech on one side, and are rejected.")
-        if len(background) and any(not material.utterances[r].speaker for r in material.roles["trials"]):
+        if len(background) and any(
+            not material.utterances[r].speaker for r in material.roles["trials"]
+        ):
             warnings.append(
                 "The corpus does not name its speakers, so it could not be checked that none of "
                 "them is in the background."

@@ -63,7 +63,11 @@ def run_verification(
         material.extraction.require_readable()
     plan = TrialPlan.of(trials, bound, material)
     speech = Stored.save(plan.listing(), shop), plan.enrolment, plan.tests, material.background()
-    settings = study.metric if study.tune else "", study.seed, degraded(conditions, material, plan.tests)
+    settings = (
+        study.metric if study.tune else "",
+        study.seed,
+        degraded(conditions, material, plan.tests),
+    )
     rows = run_cells([TrialCell(recipe, *speech, *settings) for recipe in recipes], shop)
     add_verdicts(rows, study.metric)
     files = {
@@ -71,7 +75,9 @@ def run_verification(
         for row in rows.pop("scores", [])
     }
     for row in rows["results"]:
-        row["scores"] = " ".join(files.get(row["system"], ())) if row["experiment"] == "main" else ""
+        row["scores"] = (
+            " ".join(files.get(row["system"], ())) if row["experiment"] == "main" else ""
+        )
     facts = plan.facts(corpus) | {"metric": study.metric}
     run = make_run(rows, facts, study.model_copy(update={"corpus": source}).to_toml())
     return run, {name: text for own in files.values() for name, text in own.items()}
@@ -100,7 +106,9 @@ def _check(recipes: Sequence[Recipe], background: Corpus | None) -> None:
                     "of three or more as --background"
                 )
             if isinstance(system.solver.params.get("class_weight"), dict):
-                raise SpkidError(f"{system.solver.label}: in verify, class_weight can only be balanced")
+                raise SpkidError(
+                    f"{system.solver.label}: in verify, class_weight can only be balanced"
+                )
 
 
 def _stems(recipes: Sequence[Recipe]) -> dict[str, str]:

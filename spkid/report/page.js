@@ -122,7 +122,7 @@ async function draw(chart) {
     step(excess);
     result?.finalize();
     stage = document.createElement("div");
-    result = await vegaEmbed(stage, structuredClone(spec), { renderer: "svg", actions: false });
+    result = await vegaEmbed(stage, structuredClone(spec), { mode: "vega-lite", renderer: "svg", actions: false });
     excess = stage.querySelector("svg").getAttribute("width") - room;
     if (excess <= 0) break;
   }

@@ -1,5 +1,6 @@
 """Read the text files that users write."""
 
+import io
 import unicodedata
 from pathlib import Path
 
@@ -8,13 +9,29 @@ from spkid.errors import SpkidError
 
 def read_text(path: Path) -> str:
     """A UTF-8 file's text, with its accents composed so that equal names compare equal."""
+    return _decode(_read(path), path)
+
+
+def read_utf8(path: Path) -> bytes:
+    """`read_text` as bytes, with any line ends. Lists run to gigabytes, nearly all in ASCII."""
+    data = _read(path)
+    return data if data.isascii() and b"\0" not in data else _decode(data, path).encode()
+
+
+def _read(path: Path) -> bytes:
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        return path.read_bytes()
+    except OSError as error:
+        raise SpkidError(f"{path}: {error.strerror}") from error
+
+
+def _decode(data: bytes, path: Path) -> str:
+    try:
+        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SpkidError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error
-    except OSError as error:
-        raise SpkidError(f"{path}: {error.strerror}") from error
     if "\0" in text:
         raise SpkidError(f"{path}: not UTF-8 text (it holds NUL bytes); save the file as UTF-8")
-    return unicodedata.normalize("NFC", text)
+    # Files that were joined end to end each bring their own byte-order mark.
+    return unicodedata.normalize("NFC", text.replace("\n\ufeff", "\n"))

@@ -1,0 +1,222 @@
+"""A list's columns of text. Arrow parses them, since lists run to millions of lines."""
+
+import io
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from itertools import islice
+from pathlib import Path
+from typing import Any, SupportsInt
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import compute, csv
+
+from spkid.compute import Array
+from spkid.corpus import sheets
+from spkid.corpus.trials.words import LABELS, NUMBER, is_verdict, role
+from spkid.errors import SpkidError
+from spkid.text import read_utf8
+
+_APART = "\x1f"  # ASCII's unit separator, between the cells of a file that we have tidied
+
+
+class Columns:
+    """A file's `header`, which may be empty, and its `width` columns."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self._data = path, read_utf8(path)
+        head = list(islice(self._lines(), 4 * sheets.TITLE_LINES))
+        self._skipped, self.delimiter, self.header = _find_header(head) or (0, _delimiter(head), [])
+        widths = Counter(len(cells) for _, cells in islice(self._rows(), len(head)))
+        if not widths:
+            raise SpkidError(f"{path}: lists no trials")
+        self.width = len(self.header) or widths.most_common(1)[0][0]
+        self._table = self._read_as_it_is() or self._read_tidied()
+        self.texts = cache(self._texts)
+
+    def __len__(self) -> int:
+        return len(self._table)
+
+    def where(self, row: SupportsInt) -> str:
+        return f"{self.path}, line {next(islice(self._rows(), int(row), None))[0]}"
+
+    def sample(self, column: int) -> list[str]:
+        """Some cells from all over a column."""
+        cells = self._table[column]
+        return [cells[row].as_py().strip() for row in range(0, len(self), 1 + len(self) // 100)]
+
+    def _texts(self, column: int) -> tuple[list[str], Array]:
+        """The column's distinct texts, and each row's index among them."""
+        encoded = self._table[column].dictionary_encode()
+        texts = [text.strip() for text in encoded.chunks[-1].dictionary.to_pylist()]
+        return merge(texts, np.concatenate([np.from_dlpack(c.indices) for c in encoded.chunks]))
+
+    def names(self, column: int) -> tuple[list[str], Array]:
+        texts, index = self.texts(column)
+        if "" in texts:
+            raise SpkidError(f"{self.where(np.argmax(index == texts.index('')))}: a name is empty")
+        if self.header:  # the apostrophe that keeps a spreadsheet from running a name
+            guards = tuple(f"'{sign}" for sign in "=+-@'")
+            return merge([text[text.startswith(guards) :] for text in texts], index)
+        return texts, index
+
+    def labels(self, column: int) -> Array:
+        texts, index = self.texts(column)
+        for number, text in enumerate(texts):
+            if text.lower() not in LABELS:
+                raise self._misfit(column, number, "a label: target or nontarget, 1 or 0")
+        if {"0", "-1"} <= set(texts):
+            raise SpkidError(f"{self.path}: both 0 and -1 are labels; use one for non-targets")
+        return np.asarray(np.array([LABELS[text.lower()] for text in texts])[index])
+
+    def numbers(self, column: int) -> Array:
+        try:
+            chunks = self._table[column].cast(pa.float64()).chunks
+            return np.concatenate([np.from_dlpack(chunk) for chunk in chunks])
+        except pa.ArrowInvalid:
+            texts, index = self.texts(column)
+        for number, text in enumerate(texts):
+            if not NUMBER.fullmatch(text):
+                raise self._misfit(column, number, "a score")
+        if unclear := sheets.unclear_comma(texts):
+            where = self.where(np.argmax(index == texts.index(unclear)))
+            raise SpkidError(
+                f"{where}: in '{unclear}' the comma could mark decimals or thousands; use a point"
+            )
+        values = [float(text.replace(",", ".").replace("−", "-")) for text in texts]
+        return np.asarray(np.array(values)[index])
+
+    def _misfit(self, column: int, number: int, wanted: str) -> SpkidError:
+        texts, index = self.texts(column)
+        row = int(np.argmax(index == number))
+        hint = "" if row or self.header else "; a header's names are enrol, test, label and score"
+        return SpkidError(f"{self.where(row)}: '{texts[number][:80]}' is not {wanted}{hint}")
+
+    def _lines(self) -> Iterator[str]:
+        return io.TextIOWrapper(io.BytesIO(self._data), "utf-8")
+
+    def _rows(self) -> Iterator[tuple[int, list[str]]]:
+        body = islice(self._lines(), self._skipped, None)
+        lines = ("" if _is_comment(line) else line for line in body)
+        return sheets.rows(self.path, lines, self._skipped, self.delimiter, self.header)
+
+    def _parse(self, data: bytes, skipped: int, **options: Any) -> Any:
+        names = [str(column) for column in range(self.width)]
+        return csv.read_csv(
+            pa.BufferReader(data),
+            csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=1 << 22),
+            csv.ParseOptions(**options),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+
+    def _read_as_it_is(self) -> Any:
+        """None unless every line is a plain row."""
+        if b'"' in self._data or (b"#" in self._data and b"# " in self._data):
+            return None
+        try:
+            table = self._parse(self._data, self._skipped, delimiter=self.delimiter)
+        except pa.ArrowInvalid:
+            return None
+        first = compute.utf8_trim_whitespace(table[0]) if self.delimiter != " " else table[0]
+        is_odd = compute.min(compute.binary_length(first)).as_py() == 0 or (
+            self.header
+            and compute.any(compute.starts_with(first, self.header[0])).as_py()
+            and any(text == self.header[0] for text in first.unique().to_pylist())
+        )
+        return None if is_odd else table
+
+    def _read_tidied(self) -> Any:
+        tidy = io.StringIO()
+        for number, cells in self._rows():
+            if len(cells) != self.width:
+                where = f"{self.path}, line {number}"
+                if self.header:
+                    sheets.refuse_overflow(cells, self.width, self.delimiter, where)
+                if self.delimiter == " " or not self.header:
+                    raise SpkidError(
+                        f"{where}: other lines have {self.width} values, but this is "
+                        f"'{self.delimiter.join(cells)[:200]}'"
+                    )
+                cells += [""] * (self.width - len(cells))
+            tidy.write(_APART.join(cells).replace("\n", " ") + "\n")
+        try:
+            return self._parse(tidy.getvalue().encode(), 0, delimiter=_APART, quote_char=False)
+        except pa.ArrowInvalid as error:
+            raise SpkidError(f"{self.path}: is no list of trials ({error})") from error
+
+
+def merge(texts: list[str], index: Array) -> tuple[list[str], Array]:
+    """The distinct texts in their order, and `index` renumbered to them."""
+    numbers: dict[str, int] = {}
+    new = [numbers.setdefault(text, len(numbers)) for text in texts]
+    return list(numbers), index if len(numbers) == len(texts) else np.array(new, np.int32)[index]
+
+
+def _is_comment(line: str) -> bool:
+    return line.startswith("# ")
+
+
+def _find_header(head: list[str]) -> tuple[int, str, list[str]] | None:
+    """The header's line number, its delimiter and its names. A title may stand above it."""
+    for delimiter in sheets.DELIMITERS + " ":
+        rows = [sheets.split_line(line.removeprefix("#"), delimiter) for line in head]
+        for number, cells in enumerate(rows[: sheets.TITLE_LINES], 1):
+            if is_sre10_key(cells):
+                above = [n for n in range(number - 1) if len(rows[n]) >= len(cells)]
+                if above and not is_verdict(rows[above[-1]][3]):
+                    return above[-1] + 1, delimiter, rows[above[-1]]
+                return None
+            if _is_header(cells, rows[: number - 1], rows[number:], delimiter):
+                return number, delimiter, cells
+    return None
+
+
+def _is_header(
+    cells: list[str], above: list[list[str]], below: list[list[str]], delimiter: str
+) -> bool:
+    def is_trial(row: list[str]) -> bool:
+        return len(row) == len(cells) and any(NUMBER.fullmatch(c) or is_verdict(c) for c in row)
+
+    roles = {role(cell): cell for cell in cells}
+    if not (roles.keys() >= {"model", "test"} or roles.keys() >= {"score", "label"}):
+        return False
+    if any(map(NUMBER.fullmatch, cells)) or any(map(is_trial, above)):
+        return False
+    if roles.get("model", "").lower().endswith(("1", "a")):  # "utt1 utt2 target" may be a trial
+        if len(cells) == 2:
+            return delimiter != " "
+        return not (is_trial(cells) and (not below or any(is_verdict(c) for r in below for c in r)))
+    return True
+
+
+def is_sre10_key(cells: list[str]) -> bool:
+    """Whether a row is `model,segment,channel,label,scored,…`."""
+    flags = {cell.upper() for cell in cells[4:14]}
+    is_trial = len(cells) > 4 and cells[2].lower() in ("a", "b") and is_verdict(cells[3])
+    return is_trial and flags <= {"Y", "N"}
+
+
+def _delimiter(head: list[str]) -> str:
+    """The first that cuts most lines in three or more; else in two."""
+    lines = [line for line in head if line.strip(sheets.DELIMITERS + " \n")]
+    lines = [line for line in lines if not _is_comment(line)]
+    for least in (3, 2):
+        for delimiter in sheets.DELIMITERS + " ":
+            rows = [sheets.split_line(line, delimiter) for line in lines]
+            cut = sum(len(cells) >= least for cells in rows)
+            if delimiter == "\t" and cut < len(rows):
+                continue  # tabs on some lines and spaces on others
+            is_decimal = (
+                delimiter == ","
+                and least == 2
+                and all(
+                    len(line.split()) == 2
+                    and any(map(NUMBER.fullmatch, line.split()))
+                    and not line.split()[0].endswith(",")
+                    for line in lines
+                )
+            )
+            if 2 * cut > len(rows) and not is_decimal:
+                return delimiter
+    return " "

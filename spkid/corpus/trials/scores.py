@@ -1,0 +1,129 @@
+"""Read a score file, and join it to its key by trial."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from spkid.compute import Array
+from spkid.corpus.trials.columns import Columns
+from spkid.corpus.trials.layouts import Layout, layouts, only_reading, refuse_repeats, trials_of
+from spkid.corpus.trials.lists import read_trials
+from spkid.corpus.trials.model import Trials
+from spkid.corpus.trials.names import Names
+from spkid.errors import SpkidError, first_few
+
+_FORMS = (
+    *("model test score", "score model test"),  # Kaldi, VoxSRC
+    *("model test score label", "model test label score", "label model test score"),
+    *("score model test label", "score label model test", "label score model test"),
+    *("score label", "label score"),  # as Kaldi's compute-eer reads them
+    "- - - model test channel - score",  # NIST SRE10
+    "- - - - model test channel - score",  # NIST SRE08
+)
+
+
+def read_scores(path: str | Path, key: str | Path | Trials | None = None) -> tuple[Trials, Array]:
+    """The key's trials, or with no key the file's own, and their scores in that order."""
+    listed = key if key is None or isinstance(key, Trials) else read_trials(key)
+    columns = Columns(Path(path))
+
+    def read(layout: Layout) -> tuple[Trials, Array]:
+        if "score" not in layout:
+            raise SpkidError(
+                f"{path}: no column is named score; it has {first_few(columns.header)}"
+            )
+        scores, trials = columns.numbers(layout["score"]), trials_of(columns, layout)
+        if len(broken := np.flatnonzero(np.isnan(scores))):
+            named = f" for {trials.name(broken)}" if trials.is_named else ""
+            raise SpkidError(f"{columns.where(broken[0])}: the score is NaN{named}")
+        refuse_repeats(trials)
+        return (trials, scores) if listed is None else _join(listed, trials, scores)
+
+    return only_reading(columns, layouts(columns, _FORMS), read)
+
+
+def _join(key: Trials, scored: Trials, scores: Array) -> tuple[Trials, Array]:
+    for trials in (scored, key):
+        if not trials.is_named:
+            raise SpkidError(
+                f"{trials.path}: names no trials, and scores are never joined by line; "
+                "write 'enrol test score' on each line"
+            )
+    rows, warnings = _rows(key, scored), []
+    if (rows < 0).any():
+        turned = replace(
+            scored, models=scored.tests, tests=scored.models, model=scored.test, test=scored.model
+        )
+        others = _rows(key, turned)
+        if (others < 0).any():
+            raise _missing(key, scored, rows, others)
+        rows = others
+        warnings.append(f"{scored.path.name} names each trial's test first, and was read so.")
+    if (extra := len(scored) - len(key)) not in (0, key.unscored):
+        warnings.append(f"{scored.path.name} scores {extra:,} more trials, which are left out.")
+    if scored.is_target is not None:
+        if key.is_target is None:
+            key = replace(key, is_target=scored.is_target[rows])
+        elif len(differing := np.flatnonzero(key.is_target != scored.is_target[rows])):
+            raise SpkidError(
+                f"{scored.path}: its labels contradict {key.path} for {key.name(differing)}"
+            )
+    conditions = key.conditions or {name: is_in[rows] for name, is_in in scored.conditions.items()}
+    return replace(key, conditions=conditions, warnings=key.warnings + warnings), scores[rows]
+
+
+def _numbers(names: list[str], wanted: list[str]) -> Array:
+    """Each name's index in `wanted`, or −1. Paths may be spelt apart, if they pair one to one."""
+    numbers = np.full(len(names), -1)
+    own, listed = Names(names), Names(wanted)
+    lacking = []
+    for number, name in enumerate(wanted):
+        if rows := own.exact(name):
+            numbers[rows[0]] = number
+        else:
+            lacking.append(number)
+    if lacking:
+        pairs = {(row, number) for number in lacking for row in own.find(wanted[number])}
+        spare = np.flatnonzero(numbers < 0).tolist()
+        pairs |= {(row, number) for row in spare for number in listed.find(names[row])}
+        row, number = np.array(sorted(pairs), int).reshape(-1, 2).T
+        is_free = (numbers[row] < 0) & np.isin(number, lacking)
+        row, number = row[is_free], number[is_free]
+        is_alone = (np.bincount(row)[row] == 1) & (np.bincount(number)[number] == 1)
+        numbers[row[is_alone]] = number[is_alone]
+    return numbers
+
+
+def _rows(key: Trials, scored: Trials) -> Array:
+    """For each of the key's trials, its row among the scored ones, or −1."""
+    model = _numbers(scored.models, key.models)[scored.model]
+    test = _numbers(scored.tests, key.tests)[scored.test]
+    codes, wanted = np.where((model | test) < 0, -1, model * len(key.tests) + test), key.codes()
+    if np.array_equal(codes, wanted):
+        return np.arange(len(key))
+    if (pairs := len(key.models) * len(key.tests)) <= 8 * len(key):
+        table = np.full(pairs + 1, -1, np.int32)  # the last place takes the code −1
+        table[codes] = np.arange(len(codes), dtype=np.int32)
+        return table[wanted]
+    order, wanted_order = np.argsort(codes), np.argsort(wanted)
+    places = np.searchsorted(codes[order], wanted[wanted_order]).clip(max=len(codes) - 1)
+    rows = np.empty(len(key), np.int64)
+    rows[wanted_order] = order[places]
+    return np.where(codes[rows] == wanted, rows, -1)
+
+
+def _missing(key: Trials, scored: Trials, rows: Array, turned: Array) -> SpkidError:
+    missing = np.flatnonzero(rows < 0)
+    is_spare = np.ones(len(scored), bool)
+    is_spare[rows[rows >= 0]] = False
+    if (turned[missing] >= 0).all():
+        hint = "; it scores them only with enrol and test swapped"
+    elif is_spare.any():
+        hint = f". Its trials that are not in the key: {scored.name(np.flatnonzero(is_spare))}"
+    else:
+        hint = ""
+    return SpkidError(
+        f"{scored.path}: has no score for {len(missing):,} of the {len(key):,} trials in "
+        f"{key.path}: {key.name(missing)}{hint}"
+    )

@@ -8,6 +8,7 @@ from spkid.errors import SpkidError
 if TYPE_CHECKING:
     from spkid.features import Feature
     from spkid.harness.rebuild import rebuild_report
+    from spkid.harness.scoring import score
     from spkid.harness.studies import bench, verify
     from spkid.svm import Backend, Solver
 
@@ -18,6 +19,7 @@ __all__ = [
     "SpkidError",
     "bench",
     "rebuild_report",
+    "score",
     "verify",
 ]
 
@@ -28,6 +30,7 @@ _HOMES = {
     "Solver": "svm",
     "bench": "harness.studies",
     "rebuild_report": "harness.rebuild",
+    "score": "harness.scoring",
     "verify": "harness.studies",
 }
 _SUBPACKAGES = {"corpus", "features", "metrics", "plugins", "reducers", "solvers", "svm"}

@@ -8,8 +8,8 @@ import numpy as np
 
 from spkid.compute import Array
 from spkid.corpus.model import Corpus, Utterance
+from spkid.corpus.names import Names
 from spkid.corpus.trials.model import Model, Trials
-from spkid.corpus.trials.names import Names
 from spkid.corpus.trials.speakers import connect, contradictions, trial_speakers
 from spkid.errors import SpkidError, first_few
 
@@ -58,7 +58,8 @@ def bind(trials: Trials, corpus: Corpus) -> Bound:
 
 
 def _path(utterance: Utterance) -> str:
-    return str(getattr(utterance.sound, "path", ""))
+    files = utterance.sound.files() if utterance.sound else ()
+    return str(files[0]) if files else ""
 
 
 def _side(utterance: Utterance) -> str:

@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from spkid.compute import Array
+from spkid.corpus.names import Names
 from spkid.corpus.trials.columns import Columns
 from spkid.corpus.trials.layouts import Layout, layouts, only_reading, refuse_repeats, trials_of
 from spkid.corpus.trials.lists import read_trials
 from spkid.corpus.trials.model import Trials
-from spkid.corpus.trials.names import Names
 from spkid.errors import SpkidError, first_few
 
 _FORMS = (

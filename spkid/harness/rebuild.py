@@ -11,7 +11,7 @@ from spkid.errors import SpkidError
 from spkid.harness.output import check_folder, fresh_folder, write_folder
 from spkid.report.compare import comparison_page
 from spkid.report.export import export_names, exports
-from spkid.report.page import render
+from spkid.report.page import GENERATOR, render
 from spkid.report.read import read_run
 from spkid.report.single import run_page
 
@@ -64,7 +64,7 @@ def rebuild_report(
         export = bool(out) or len(found) > 1
     names = export_names(page) if export else []
     own = len(found) == 1 and os.path.realpath(target) == os.path.realpath(folders[0])
-    guarded = names if own else [_PAGE, *names]
+    guarded = names if own and _is_ours(target / _PAGE) else [_PAGE, *names]
     check_folder(target, guarded, overwrite=overwrite)
     files: dict[str, str | bytes] = {_PAGE: render(page)}
     if export:
@@ -74,6 +74,13 @@ def rebuild_report(
         check_folder(target, guarded, overwrite=overwrite)  # drawing takes a while
     write_folder(target, files)
     return target / _PAGE
+
+
+def _is_ours(page: Path) -> bool:
+    try:
+        return GENERATOR.encode() in page.read_bytes()[:1000]
+    except OSError:
+        return False
 
 
 def _names(folders: Sequence[Path]) -> list[str]:

@@ -14,8 +14,11 @@ Spec = dict[str, Any]
 COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"]
 SHAPES = ["circle", "square", "triangle-up", "diamond", "triangle-down", "cross"]
 DASHES = [[1, 0], [6, 2], [2, 2], [8, 2, 2, 2], [4, 4]]
+LIT = 6  # the systems that a crowded chart colours
 GREY = "#c4c9cf"
 _LIT, _UNLIT = {"filter": "datum.lit"}, {"filter": "!datum.lit"}
+_ENDS = ("low", "high")
+_STEP = {"window": [{"op": "row_number", "as": "step"}]}
 _SYSTEM = {"field": "system", "type": "nominal", "title": "System"}
 
 
@@ -53,17 +56,13 @@ class Axis(NamedTuple):
         axis: Spec = {"title": [self.title, self.note] if self.note else self.title}
         if self.kind == "ordinal":
             scale: Spec = {"domain": list(self.ticks), "padding": 0.2}
-            return {
-                "field": field,
-                "type": "ordinal",
-                "scale": scale,
-                "axis": axis | {"grid": True},
-            }
+            axis["grid"] = True
+            return {"field": field, "type": "ordinal", "scale": scale, "axis": axis}
         ticks = list(self.ticks)
         if self.kind == "probit":
             ticks = [NormalDist().inv_cdf(tick / 100) for tick in ticks]
             axis["labelExpr"] = "format(100 * cumulativeNormal(datum.value), '.2~r')"
-            scale, field = {"domain": [ticks[0], ticks[-1]]}, f"probit_{field}"
+            scale, field = {"domain": [ticks[0], ticks[-1]], "padding": 2}, f"probit_{field}"
         else:
             known = [value for value in values if value is not None] or [1]
             low, high = min(known), max(known)
@@ -72,9 +71,9 @@ class Axis(NamedTuple):
             if self.kind == "log" and not ticks:
                 ticks = _log_ticks(low, high)
             scale = {"type": self.kind, "domain": [low, high], "padding": 8}
-            axis["format"] = "~e" if self.kind == "log" and low < 1e-4 else ",~r"
+            axis["format"] = "~e" if self.kind == "log" and low < 1e-5 else ",~r"
         axis |= {"values": ticks} if ticks else {"tickCount": 5}
-        scale |= {"nice": False, "zero": False}
+        scale |= {"nice": False} | ({} if self.kind == "log" else {"zero": False})
         return {"field": field, "type": "quantitative", "scale": scale, "axis": axis}
 
 
@@ -93,19 +92,19 @@ def line(system: str, records: Iterable[Row], x: Axis, y: Axis, **labels: str) -
     ]
     found = {"system": system, "x": [p[0] for p in points], "y": [p[1] for p in points]}
     if points and f"{y.key}_low" in points[0][2]:
-        found |= {end: [y.read(p[2], f"_{end}") for p in points] for end in ("low", "high")}
+        found |= {end: [y.read(p[2], f"_{end}") for p in points] for end in _ENDS}
     labels = {"series": system, "panel": ""} | labels
     return found | {key: printable(text) for key, text in labels.items()}
 
 
-def _styles(series: Sequence[str], crowded: bool) -> list[Spec]:
-    """Colour, dash and shape: fixed if `series` lists them all, else in the order they are named."""
+def _styles(series: Sequence[str], crowded: bool, colours: Sequence[str] = COLOURS) -> list[Spec]:
+    """Colour, dash and shape: fixed if `series` lists them all, else in the order of naming."""
     legend: Spec = {"title": "Others are grey" if crowded else None, "values": {"expr": "named"}}
     domain = list(series) or {"expr": "named"}
     return [
         {"field": "series", "type": "nominal", "scale": {"domain": domain, "range": values}}
         | {"legend": legend}
-        for values in (COLOURS, DASHES, SHAPES)
+        for values in (colours, DASHES, SHAPES)
     ]
 
 
@@ -144,7 +143,7 @@ def curves(
     points: bool = True,
     limits: str = "",
     guide: Sequence[Row] = (),
-    most: int = len(COLOURS),
+    most: int = 0,
 ) -> Figure:
     """Lines in panels, with the legend beside them, or under a single column of them.
 
@@ -153,11 +152,12 @@ def curves(
     """
     lines = [line for line in lines if line["x"]]
     names = {line["series"] for line in lines}
+    most = most or len(series) or LIT
     colour, dash, shape = _styles(series, len(names) > most)
     tooltip = [_SYSTEM, x.tooltip("x"), y.tooltip("y")]
     path = {"detail": _SYSTEM, "order": {"field": "step", "type": "quantitative"}}
     stroke = {"type": "line", "clip": True, "strokeJoin": "round"}
-    fields = ["x", "y", *(["low", "high"] if limits else [])]
+    fields = ["x", "y", *(_ENDS if limits else ())]
     layers: list[Spec] = []
 
     def draw(which: Spec, mark: Spec, **encoding: Any) -> None:
@@ -196,7 +196,7 @@ def curves(
         only = {"filter": {"field": "panel", "oneOf": [title]}}
         panel = {"transform": [only], "encoding": encoding, "layer": layers}
         panels.append(panel | {"width": size[0]} | ({"title": title} if title else {}))
-    steps = [{"flatten": fields}, {"window": [{"op": "row_number", "as": "step"}]}, *_probits(x)]
+    steps = [{"flatten": fields}, _STEP, *_probits(x)]
     body = {"transform": steps, "concat": panels, "columns": columns or 1, "spacing": 14}
     legend: Spec = {"orient": "right"}
     if columns == 1:
@@ -224,18 +224,21 @@ def forest(
     caption: str,
     rows: Sequence[Row],
     axis: Axis,
-    series: Sequence[str],
+    series: Sequence[str] = ("",),
+    colours: Sequence[str] = COLOURS,
     zero: bool = False,
 ) -> Figure:
     """A point and an interval for each row, a system to a line, in the colour of its "series"."""
     lines = [
-        {"system": row["system"], "label": printable(row["system"]), "series": row["series"]}
-        | {"x": axis.read(row), "low": axis.read(row, "_low"), "high": axis.read(row, "_high")}
+        {"system": row["system"], "label": printable(row["system"]), "x": value}
+        | {"series": row["series"] if any(series) else ""}
+        | {end: value if (at := axis.read(row, f"_{end}")) is None else at for end in _ENDS}
         for row in rows
-        if axis.read(row) is not None
+        if (value := axis.read(row)) is not None
     ]
-    colour, _, shape = _styles(series, False)
-    values = [line[key] for line in lines for key in ("x", "low", "high")] + [0] * zero
+    styles = _styles(series, False, colours)
+    colour, _, shape = (style if any(series) else style | {"legend": None} for style in styles)
+    values = [line[key] for line in lines for key in ("x", *_ENDS)] + [0] * zero
     labels = {"title": None, "ticks": False, "labelOverlap": False, "labelPadding": 6}
     shared: Spec = {
         "y": {"field": "label", "type": "nominal", "sort": None, "axis": labels},
@@ -272,23 +275,24 @@ def histograms(name: str, caption: str, lines: list[Row], title: str) -> Figure:
         | {"scale": {"zero": False, "nice": False}, "axis": {"tickCount": 5, "grid": False}},
         "x2": {"field": "high"},
         "y": {"field": "share", "type": "quantitative", "title": "Share of its kind (%)"}
-        | {"axis": {"tickCount": 4}},
+        | {"axis": {"tickCount": 4, "grid": False}},
         "y2": {"datum": 0},
         "color": {"field": "kind", "type": "nominal", "scale": colours, "title": None},
     }
+    order = {"field": "step", "op": "min"}
     body = {
-        "transform": [_LIT, {"flatten": ["low", "high", "share"]}],
-        "facet": {"field": "series", "type": "nominal", "sort": None, "title": None},
+        "transform": [_LIT, _STEP, {"flatten": ["low", "high", "share"]}],
+        "facet": {"field": "series", "type": "nominal", "sort": order, "title": None},
         "columns": 3,
         "spacing": 16,
         "spec": {"mark": {"type": "rect", "opacity": 0.62}, "encoding": encoding, "width": 290},
         "resolve": {"scale": {"x": "independent", "y": "independent"}},
     }
     legend = {"orient": "bottom", "symbolOpacity": 0.62}
-    return Figure(name, caption, _spec(body, 290, 130, legend), lines, 6)
+    return Figure(name, caption, _spec(body, 290, 130, legend), lines, LIT)
 
 
 def stamped(spec: Spec, stamp: str) -> Spec:
     """With small print in a corner."""
-    style = {"orient": "top", "anchor": "end", "fontSize": 9, "fontWeight": "normal", "offset": 0}
+    style = {"orient": "top", "anchor": "end", "fontSize": 9, "fontWeight": "normal", "offset": 3}
     return spec | {"title": {"text": stamp, "color": "#57606a", **style}} if stamp else spec

@@ -23,7 +23,7 @@ from spkid.report.parts import (
 )
 from spkid.report.ranking import CLOSED_SET
 from spkid.report.run import Run
-from spkid.report.single import SYNTHETIC, machines, versions
+from spkid.report.single import machines, versions
 from spkid.report.summary import INTERVALS, SYSTEM, cautions, finding
 from spkid.report.view import View, by_machine
 
@@ -43,7 +43,7 @@ def comparison_page(runs: Mapping[str, Run]) -> Page:
     """The runs, each under its name."""
     views = {name: View(run) for name, run in runs.items()}
     sections = (_side_by_side(views), _runs(views), _det(views), _times(views), _settings(views))
-    synthetic = [name for name, view in views.items() if view.facts["synthetic"]]
+    stamps = (f"{name}: {view.stamp().lower()}" for name, view in views.items() if view.stamp())
     return Page(
         f"{len(views)} runs compared",
         _UNPAIRED,
@@ -51,7 +51,7 @@ def comparison_page(runs: Mapping[str, Run]) -> Page:
         _warnings(views),
         [section for section in sections if section],
         list(dict.fromkeys(system for view in views.values() for system in view.systems)),
-        printable(f"{SYNTHETIC}: {', '.join(synthetic)}") if synthetic else "",
+        printable("; ".join(stamps)),
     )
 
 
@@ -84,7 +84,7 @@ def _by_run(rows: list[Row], cell: Column) -> tuple[list[Column], list[Row]]:
 
 
 def _side_by_side(views: Views) -> Section | None:
-    """A closed-set error rate and one of a trial list are two metrics, so they never share a table."""
+    """A closed-set error rate and a trial list's are two metrics, and never share a table."""
     if not (scored := _scored(views)):
         return None
     options: dict[str, list[Figure | Table]] = {}

@@ -1,15 +1,31 @@
 """The sections for other test conditions: short speech, noise, strangers, and parts of a list."""
 
 import math
+from functools import partial
 from operator import itemgetter
 
 from spkid.report.charts import Axis, curves, line
 from spkid.report.errors import det_figure
-from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, grouped, pivot, plain
+from spkid.report.parts import (
+    Column,
+    Figure,
+    Menu,
+    Row,
+    Section,
+    Table,
+    grouped,
+    pivot,
+    plain,
+    printable,
+)
 from spkid.report.summary import INTERVALS, SYSTEM
 from spkid.report.view import View
 
 _SAME_MODEL = "The models are those of the ranking, trained once on the speech as it is."
+
+
+def _at_level(cell: Column, key: str, row: Row) -> Column:
+    return cell._replace(title=row["level"], source=row[key])
 
 
 def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) -> Menu | None:
@@ -18,12 +34,13 @@ def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) ->
         return None
     noises = list(grouped(rows, itemgetter("noise")))
     rows += [row | {key: math.inf, "noise": noise} for row in view.scored for noise in noises]
+    order = {system: place for place, system in enumerate(view.featured)}
     rows.sort(key=lambda row: (view.rank[row["system"]], noises.index(row["noise"]), row[key]))
-    levels = {level: f"{level:g}" for level in sorted({row[key] for row in rows})}
+    levels = {level: f"{level:g}".replace("-", "−") for level in sorted({row[key] for row in rows})}
     levels[math.inf] = unchanged
     rows = [row | {"level": levels[row[key]]} for row in rows]
     x = Axis("level", title, "ordinal", list(levels.values()))
-    groups = grouped(rows, itemgetter("system", "noise"))
+    groups = grouped(sorted(rows, key=lambda r: order[r["system"]]), itemgetter("system", "noise"))
     size, columns = ((440, 300), 0) if len(noises) == 1 else ((340, 210), 2)
     options: dict[str, list[Figure | Table]] = {}
     for metric in view.headline:
@@ -31,15 +48,11 @@ def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) ->
         caption = f"{metric.label} against {experiment}"
         lines = [line(system, own, x, y, panel=noise) for (system, noise), own in groups.items()]
         cell = Column(metric.key, "", metric.style, title, interval=True)
-        body = pivot(
-            rows,
-            [SYSTEM, Column("noise", "Noise")],
-            lambda row, cell=cell: cell._replace(title=row["level"], source=row[key]),  # type: ignore[misc]
-        )
-        peers = [line | {"panel": panel} for line in lines for panel in {l["panel"] for l in lines}]
+        body = pivot(rows, [SYSTEM, Column("noise", "Noise")], partial(_at_level, cell, key))
+        peers = [line | {"panel": printable(noise)} for line in lines for noise in noises]
         options[metric.label] = [
             curves(name, caption, lines, x, y, peers=peers, size=size, columns=columns),
-            Table(name, f"{caption}, {INTERVALS}", *body),
+            Table(name, f"{caption}, {INTERVALS}", *body, folded=True),
         ]
     return Menu("Show", options)
 
@@ -72,7 +85,7 @@ def open_set(view: View) -> Section | None:
     ]
     items = [
         curves("open-set", "Open-set identification", lines, x, y, points=False),
-        Table("open-set", f"Open-set identification, {INTERVALS}", columns, rows),
+        Table("open-set", "Open-set identification", columns, rows, folded=True),
     ]
     text = (
         "Strangers are tested too, and a threshold turns them away. The detection and "

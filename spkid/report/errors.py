@@ -6,6 +6,7 @@ from spkid.report.charts import Axis, curves, histograms, line
 from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, plain, printable
 from spkid.report.view import View
 
+_SQUARE = (330, 330)
 _PER_CENTS = (0.001, 0.01, 0.1, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95)
 
 
@@ -22,32 +23,27 @@ def det_figure(view: View, name: str, caption: str, points: list[Row], rows: lis
     y = Axis("p_miss", f"{closed}miss rate (%)".capitalize(), "probit", ticks, 100)
     lines = [line(system, own, x, y) for system, own in view.by_system(points).items()]
     diagonal = [{"x": tick, "y": tick} for tick in (first, last)]
-    return curves(name, caption, lines, x, y, size=(380, 380), points=False, guide=diagonal)
+    return curves(name, caption, lines, x, y, size=_SQUARE, points=False, guide=diagonal)
 
 
-def det(view: View) -> Section | None:
+def trade_off(view: View) -> Section | None:
     if not (points := [point for point in view.det if not point["condition"]]):
         return None
     caption = "Closed-set DET curves" if view.identifies else "DET curves"
+    figures = [det_figure(view, "det", caption, points, view.scored)]
     text = (
         "Misses against false accepts as the threshold moves, on probit axes. A curve crosses the "
-        "dashed diagonal near its EER. Rates of zero lie off the axes, and so does a faultless system."
+        "dashed diagonal near its EER. Rates of zero lie off the axes, as does a faultless system."
     )
-    figure = det_figure(view, "det", caption, points, view.scored)
-    return Section("det", "Detection error trade-off", text, [plain(figure)])
-
-
-def cmc(view: View) -> Section | None:
-    if not (points := view.records("cmc")):
-        return None
-    last = max(point["rank"] for point in points)
-    ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
-    x = Axis("rank", "Rank", "log", [tick for tick in ticks if tick <= last])
-    y = Axis("accuracy", "Accuracy within that rank (%)", scale=100)
-    lines = [line(system, own, x, y) for system, own in view.by_system(points).items()]
-    figure = curves("cmc", "Cumulative match characteristic", lines, x, y, points=False)
-    text = "The share of test utterances whose speaker is among the highest so many scores."
-    return Section("cmc", "Cumulative match", text, [plain(figure)])
+    if ranks := view.records("cmc"):
+        last = max(point["rank"] for point in ranks)
+        ticks = [step * 10**power for power in range(7) for step in (1, 2, 5)]
+        x = Axis("rank", "Rank", "log", [tick for tick in ticks if tick <= last])
+        y = Axis("accuracy", "Accuracy within that rank (%)", scale=100)
+        lines = [line(system, own, x, y) for system, own in view.by_system(ranks).items()]
+        figures.append(curves("cmc", "Cumulative match", lines, x, y, size=_SQUARE, points=False))
+        text += " Cumulative match counts a test as right if its speaker is among the top so many."
+    return Section("det", "DET and CMC" if ranks else "DET", text, [plain(*figures)])
 
 
 def distributions(view: View) -> Section | None:
@@ -63,7 +59,7 @@ def distributions(view: View) -> Section | None:
     if not lines:
         return None
     text = (
-        "Target and non-target trials, each as a share of its own kind. The first six systems are "
+        "Target and non-target trials, each as a share of its own kind. Six systems at most are "
         "drawn; highlight or filter to see others."
     )
     figure = histograms("distributions", "Scores of the trials", lines, "Score")
@@ -89,15 +85,9 @@ def worst_speakers(view: View) -> Section | None:
         Column("taken_for", titles[2]),
         Column("times", "Times", ",d"),
     ]
-    options = {
-        system: [
-            Table(
-                f"speakers-{system}",
-                f"The worst speakers of {system}",
-                columns,
-                [row | {"system": None} for row in rows],
-            )
-        ]
-        for system, rows in systems.items()
-    }
+    options = {}
+    for system in sorted(systems, key=view.rank.__getitem__):
+        rows = [row | {"system": None} for row in systems[system]]  # the filter acts on the menu
+        caption = f"The worst speakers of {system}"
+        options[system] = [Table(f"speakers-{system}", caption, columns, rows)]
     return Section("speakers", "Worst speakers", text, [Menu("System", options)])

@@ -1,4 +1,4 @@
-"""The paper's layout: a figure for each reducer, a panel for each feature, a line for each solver."""
+"""The paper's layout: a figure to a reducer, a panel to a feature, a line to a solver."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -31,7 +31,7 @@ def heading(reducer: str) -> str:
 
 
 class Grid:
-    """Where each system is drawn. Too many reducers share a figure, and too many features a panel."""
+    """Where each system is drawn. Many reducers share a figure, and many features a panel."""
 
     def __init__(self, view: View) -> None:
         self._rank = view.rank
@@ -67,7 +67,7 @@ class Grid:
         where: str = "",
         limits: str = "",
     ) -> list[Figure]:
-        """`numbers` are the paper's for each reducer's figure. A row's "panel" splits a feature's."""
+        """`numbers` are the paper's, by reducer. A row's "panel" splits its feature's."""
         lines = []
         for (system, problem), own in grouped(
             rows, lambda r: (r["system"], r.get("panel"))
@@ -76,7 +76,7 @@ class Grid:
                 panel = ", ".join(filter(None, [place.panel, problem]))
                 lines.append(line(system, own, x, y, series=place.series, panel=panel))
         figures = []
-        for reducer, own in self.by_figure(line for line in lines if line["x"]).items():
+        for reducer, own in self.by_figure(one for one in lines if one["x"]).items():
             fixed = {line["series"] for line in own} <= {*self._solvers}
             if not fixed:  # the best are lit, and the panels keep their order
                 panels = [line["panel"] for line in own]
@@ -125,7 +125,7 @@ class Grid:
 
 
 def spread(rows: Sequence[Row], keys: Iterable[str], middle: Callable[[list[float]], float]) -> Row:
-    """The first row, with these columns' middle value over all rows, and their least and greatest."""
+    """The first row, with these columns' middle, least and greatest values over all rows."""
     found = dict(rows[0])
     for key in keys:
         values = [row[key] for row in rows if row[key] is not None]

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from spkid.report.parts import Column, Row, Table, printable
+from spkid.report.parts import Cell, Column, Table, printable
 
 # Brackets and stars are braced, or the line break before them would take them for its options.
 _SPECIAL = str.maketrans(
@@ -44,12 +44,12 @@ def _title(column: Column) -> str:
     return rf"\shortstack[r]{{{escape(column.title)}\\\scriptsize {_prose(column.note)}}}"
 
 
-def _cell(column: Column, row: Row) -> str:
-    cell = column.cell(row)
+def _cell(column: Column, cell: Cell) -> str:
     if column.style is None or cell.value is None:
         return escape(cell.text)
-    text = cell.text + (rf" {{\scriptsize {cell.interval}}}" if cell.interval else "")
-    return re.sub(r"(?<!e)-", "$-$", text).replace("<", "$<$")
+    padding = rf"\phantom{{{'0' * len(cell.padding)}}}" * bool(cell.padding)
+    text = cell.text + rf" {{\scriptsize {cell.interval}{padding}}}" * bool(cell.interval)
+    return text.replace("−", "$-$").replace("<", "$<$")
 
 
 def latex(table: Table, name: str, stamp: str = "") -> Latex:
@@ -73,5 +73,5 @@ def latex(table: Table, name: str, stamp: str = "") -> Latex:
             last += length
             head += [rf"\cmidrule(lr){{{last - length + 1}-{last}}}"] * bool(group)
     head += [" & ".join(map(_title, table.columns)) + r" \\", r"\midrule", ""]
-    rows = [" & ".join(_cell(c, row) for c in table.columns) + " \\\\\n" for row in table.rows]
+    rows = [" & ".join(map(_cell, table.columns, cells)) + " \\\\\n" for cells in table.cells]
     return Latex("\n".join(head), rows, "\\bottomrule\n\\end{tabular}}\n\\end{table}\n")

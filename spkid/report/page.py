@@ -12,6 +12,8 @@ from spkid.report.charts import stamped
 from spkid.report.latex import latex
 from spkid.report.parts import Figure, Page
 
+GENERATOR = '<meta name="generator" content="spkid">'
+
 
 def render(page: Page) -> str:
     """It loads nothing from elsewhere, and its own policy forbids it to."""
@@ -28,6 +30,7 @@ def render(page: Page) -> str:
     has_charts = any(isinstance(item, Figure) for item in names)
     return environment.get_template("page.html").render(
         page=page,
+        generator=GENERATOR,
         names=names,
         numbers={system: number for number, system in enumerate(page.systems)},
         latex=latex,

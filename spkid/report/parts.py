@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 Row = dict[Any, Any]
@@ -32,6 +33,7 @@ class Cell(NamedTuple):
     text: str
     interval: str = ""
     system: str | None = None
+    padding: str = ""
 
 
 class Column(NamedTuple):
@@ -55,7 +57,9 @@ class Column(NamedTuple):
             return f"{value:.{2 - math.floor(math.log10(min(max(value, 1e-3), 100)))}f}"
         if self.style == "p":
             return "<0.001" if value < 0.001 else f"{value:.3f}"
-        return format(value, self.style).removesuffix("%")
+        return re.sub(
+            "^-", "−", format(value, "z" * (self.style[-1] in "%f") + self.style).rstrip("%")
+        )
 
     def cell(self, row: Row) -> Cell:
         record = row if self.source is None else row.get(self.source, {})
@@ -90,6 +94,7 @@ class Table:
     number: str = ""  #: in the paper
     ruler: Ruler | None = None
     measured: bool = True  #: false for figures that this run did not produce
+    folded: bool = False  #: whether a figure says the same, so that a long one can start closed
 
     def __post_init__(self) -> None:
         self.columns = [
@@ -97,6 +102,18 @@ class Table:
             for column in self.columns
             if any(column.cell(row).value not in (None, "") for row in self.rows)
         ]
+
+    @cached_property
+    def cells(self) -> list[list[Cell]]:
+        """By row. Figure spaces make a column's intervals equally long, so that values line up."""
+        columns = []
+        for column in self.columns:
+            cells = [column.cell(row) for row in self.rows]
+            width = max(len(cell.interval) for cell in cells)
+            columns.append(
+                [c._replace(padding="\u2007" * (width - len(c.interval))) for c in cells]
+            )
+        return list(map(list, zip(*columns, strict=True)))
 
     def groups(self) -> list[tuple[str, int]]:
         """Each run of columns in one group, and its length; nothing if no column has a group."""
@@ -143,14 +160,21 @@ class Figure:
         return self.spec | {"datasets": {"lines": lines}, "params": params}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Menu:
-    """Figures and tables, of which the page shows one option's at a time."""
+    """Figures and tables, of which the page shows one option's at a time. The empty are dropped."""
 
     label: str
     options: Mapping[str, Sequence[Figure | Table]]
     chosen: str = ""  #: the first, if it is not an option
     beside: Table | None = None  #: shown with every option
+
+    def __post_init__(self) -> None:
+        self.options = {
+            option: kept
+            for option, items in self.options.items()
+            if (kept := [i for i in items if (i.lines if isinstance(i, Figure) else i.columns)])
+        }
 
     def items(self) -> list[Figure | Table]:
         own = [item for items in self.options.values() for item in items]

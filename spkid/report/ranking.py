@@ -1,12 +1,12 @@
-"""The sections that rank systems: by the named metric, by paired tests, and by the other metrics."""
+"""The sections that rank systems: by the named metric, by paired tests, and by the others."""
 
-from spkid.report.charts import Axis, forest
+from spkid.report.charts import COLOURS, Axis, forest
 from spkid.report.metrics import CALIBRATION
 from spkid.report.parts import Column, Figure, Menu, Section, Table, plain
 from spkid.report.summary import INTERVALS, SYSTEM, ranking
 from spkid.report.view import TOP, View
 
-_STANDINGS = ["first", "not distinguishable", "worse", "not tested"]
+_STANDINGS = ["first", "not distinguishable", "worse"], ["#000000", COLOURS[0], "#8c959f"]
 CLOSED_SET = (
     "Closed-set: the impostors are the other enrolled speakers, so EER and DCF do not compare "
     "with those of a verification trial list."
@@ -22,45 +22,37 @@ def ranked(view: View) -> Section | None:
 def differences(view: View) -> Section | None:
     if not view.scored:
         return None
-    rows = [
-        row | {"series": "first" if row["verdict"] in TOP else row["verdict"] or "not tested"}
-        for row in view.scored
-    ]
-    metric, top = view.metric, rows[0]["system"]
-    tested = [row for row in rows if row["difference"] is not None and row["verdict"] not in TOP]
-    paired: list[Figure] = []
-    tables = []
+    options: dict[str, list[Figure | Table]] = {
+        m.label: [forest(f"ranking-{m.key}", f"{m.label}, {INTERVALS}", view.scored, Axis.of(m))]
+        for m in view.headline
+    }
     text = f"Intervals come from {view.facts['resamples']:,} resamples of the speakers."
-    if tested:
-        title = f"{metric.name} minus the first's" + " (points)" * (metric.scale == 100)
-        axis = Axis.of(metric)._replace(key="difference", title=title)
-        caption = f"Paired differences from {top}, with simultaneous 95 % intervals"
-        first = rows[0] | {"difference": 0.0, "difference_low": None, "difference_high": None}
-        paired.append(forest("differences", caption, [first, *tested], axis, _STANDINGS, zero=True))
-        columns = [
-            SYSTEM,
-            metric.column(key="difference", title=title),
-            Column("p_value", "p, corrected", "p"),
-            Column("verdict", "Verdict"),
-        ]
-        tables.append(plain(Table("differences", caption, columns, tested)))
-        text += (
-            " Each system is compared with the first on the same resamples, so two systems can be "
-            "distinguishable although their own intervals overlap. The test is corrected for all "
-            "pairs of systems. Not distinguishable does not mean equal: more speakers might tell "
-            "them apart."
-        )
-    options = {}
-    for m in view.headline:
-        caption = f"{m.label}, {INTERVALS}"
-        figure = forest(f"ranking-{m.key}", caption, rows, Axis.of(m), _STANDINGS)
-        if m is not metric or not tested:  # a verdict speaks of the named metric alone
-            figure = forest(
-                figure.name, caption, [r | {"series": ""} for r in rows], Axis.of(m), [""]
-            )
-        options[m.label] = [figure, *paired * (m is metric)]
-    title = "What is distinguishable" if tested else "Intervals"
-    return Section("differences", title, text, [Menu("Show", options), *tables])
+    top, *others = view.scored
+    if not (tested := [row for row in others if row["verdict"] not in (*TOP, "")]):
+        return Section("differences", "Intervals", text, [Menu("Show", options)])
+    metric = view.metric
+    title = f"{metric.name} minus the first's" + " (points)" * (metric.scale == 100)
+    caption = f"Paired differences from {top['system']}, with simultaneous 95 % intervals"
+    rows = [top | {"series": "first"}, *(row | {"series": row["verdict"]} for row in tested)]
+    axis, own = Axis.of(metric), options[metric.label][0]
+    columns = [
+        SYSTEM,
+        metric.column(key="difference", title=title),
+        Column("p_value", "p, corrected", "p"),
+        Column("verdict", "Verdict"),
+    ]
+    paired = axis._replace(key="difference", title=title)
+    options[metric.label] = [  # a verdict speaks of the named metric alone
+        forest(own.name, own.caption, rows, axis, *_STANDINGS),
+        forest("differences", caption, rows, paired, *_STANDINGS, zero=True),
+        Table("differences", caption, columns, tested, folded=True),
+    ]
+    text += (
+        " Each system is compared with the first on the same resamples, so two systems can be "
+        "distinguishable although their own intervals overlap. The test is corrected for all pairs "
+        "of systems. Not distinguishable does not mean equal: more speakers might tell them apart."
+    )
+    return Section("differences", "What is distinguishable", text, [Menu("Show", options)])
 
 
 def other_metrics(view: View) -> Section | None:

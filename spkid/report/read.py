@@ -4,6 +4,7 @@ import csv
 import io
 import json
 import math
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +17,7 @@ from spkid.report.columns import COLUMNS, COUNTS, RATES, TEXT, WORDS
 from spkid.report.run import FORMAT, Run, frame, unguarded
 
 _REMEDY = "restore the file, or run the study again"
+_SWAP = str.maketrans(",.", ".,")
 _FILLED = {"system", "status", "run", "seconds", "rank", "low", "high", "share", "p_fa", "p_miss"}
 _FILLED |= {"far", "dir", "error_rate"}
 
@@ -53,6 +55,10 @@ def read_run(folder: Path) -> Run:
             state = f"has {found:,} rows" if wanted else "is missing"
             facts["warnings"].append(
                 f"{path.name} {state}, but the run wrote {written.get(name, 0):,} rows to it."
+            )
+        if strays := sorted({*tables[name].get("system", ())} - {*tables["results"]["system"]}):
+            facts["warnings"].append(
+                f"{path.name} names systems that results.csv lacks: {first_few(strays)}."
             )
     return Run(tables, facts, "" if facts["task"] == "scores" else _study(folder / "study.toml"))
 
@@ -94,53 +100,71 @@ def _facts(path: Path) -> dict[str, Any]:
     return dict(facts)
 
 
-def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
-    reader = csv.reader(io.StringIO(_text(path), newline=""), strict=True)
-    try:
-        rows = {reader.line_num: row for row in reader if "".join(row).strip()}
-    except csv.Error as error:
-        raise SpkidError(f"{path}, line {reader.line_num}: {error}; {_REMEDY}") from error
-    header = [title.strip().lower() for title in rows.pop(min(rows, default=0), [])]
+def _rows(path: Path, wanted: list[str]) -> dict[int, dict[str, str]]:
+    """The wanted fields by line. A spreadsheet may have changed the delimiter, or added a title."""
+    lines = io.StringIO(_text(path), newline="").readlines()
+    candidates = [
+        (number, mark, [title.strip(' "\r\n').lower() for title in line.split(mark)])
+        for number, line in enumerate(lines[:20] or [""], 1)
+        for mark in ",;\t|"
+    ]
+    first, mark, header = max(candidates, key=lambda found: len({*found[2]} & {*wanted}))
     if unclear := [name for name in wanted if header.count(name) != 1]:
-        raise SpkidError(
-            f"{path}: the first line must name each column once, with commas between, but lacks "
-            f"or repeats {first_few(unclear)}; {_REMEDY}"
-        )
-    columns: dict[str, list[Any]] = {name: [] for name in header if name in wanted}
+        raise SpkidError(f"{path}: the header lacks or repeats {first_few(unclear)}; {_REMEDY}")
+    reader, rows = csv.reader(lines[first:], delimiter=mark, strict=True), {}
+    places = {name: header.index(name) for name in wanted}
+    try:
+        for row in reader:
+            if not "".join(row).strip():
+                continue
+            if len(row) <= max(places.values()) or "".join(row[len(header) :]).strip():
+                raise csv.Error(f"{len(row)} fields under {len(header)} columns")
+            rows[first + reader.line_num] = {name: row[place] for name, place in places.items()}
+    except csv.Error as error:
+        raise SpkidError(f"{path}, line {first + reader.line_num}: {error}; {_REMEDY}") from error
+    return rows
+
+
+def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
+    rows = _rows(path, wanted)
+    numbers = (row[name] for row in rows.values() for name in wanted if name not in TEXT)
+    point = "," if any(number.lstrip(" -").startswith("0,") for number in numbers) else "."
+    columns: dict[str, list[Any]] = {name: [] for name in wanted}
     for line, row in rows.items():
-        if len(row) != len(header):
-            raise SpkidError(
-                f"{path}, line {line}: {len(row)} fields under {len(header)} columns; {_REMEDY}"
-            )
-        for name, field in zip(header, row, strict=True):
+        for name, field in row.items():
             try:
-                if name in columns:
-                    columns[name].append(_value(name, field, path.stem))
+                if not field and name in _FILLED and path.stem != "reducers":
+                    raise ValueError("a name" if name in TEXT else "a number")
+                value = _word(name, field) if name in TEXT else _number(name, field.strip(), point)
             except ValueError as error:
                 raise SpkidError(
                     f"{path}, line {line}: {name} is {field!r}, not {error}; {_REMEDY}"
                 ) from error
+            columns[name].append(value)
     return frame(columns)
 
 
-def _value(column: str, field: str, table: str) -> Any:
-    """Raises ValueError with what the field should have been."""
+def _word(column: str, field: str) -> str | None:
+    """This and `_number` raise ValueError with what the field should have been."""
     if column in WORDS and field not in WORDS[column]:
         raise ValueError(f"one of {', '.join(filter(None, WORDS[column]))}")
+    return unguarded(field) or None
+
+
+def _number(column: str, field: str, point: str) -> float | None:
     if not field:
-        if column in _FILLED and table != "reducers":
-            raise ValueError("a name" if column in TEXT else "a number")
         return None
-    if column in TEXT:
-        return unguarded(field)
+    if column in COUNTS and not re.fullmatch(r"\d{1,15}([.,]00?)?", field):  # 1,000 may be 1
+        raise ValueError("a whole number without separators")
+    digits = field.removesuffix("%").replace("−", "-")
+    if point == ",":
+        digits = digits.translate(_SWAP)
     try:
-        number = float(field)
+        number = float(digits) / (100 if field.endswith("%") else 1)
     except ValueError:
         number = math.nan
     if math.isnan(number):
-        raise ValueError("a number")
-    if column in COUNTS and not (number.is_integer() and 0 <= number < 2**53):
-        raise ValueError("a whole number")
+        raise ValueError(f"a number such as 1234{point}5")
     if column in RATES and not -1e-6 <= number <= 1 + 1e-6:
         raise ValueError("a fraction from 0 to 1")
     return number

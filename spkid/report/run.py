@@ -72,7 +72,7 @@ def _csv(table: pd.DataFrame) -> str:
 def _field(value: Any) -> str:
     """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if not isinstance(value, str):
-        return "" if value is None else format(value, ".8g" if isinstance(value, float) else "")
+        return "" if value is None else str(value).removesuffix(".0")
     text = "'" + value if _FORMULA.match(value) else value
     return '"' + text.replace('"', '""') + '"' if _SEPARATOR.search(text) else text
 

@@ -13,7 +13,6 @@ TITLES = {
     "verification": "Speaker verification",
     "scores": "Verification scores",
 }
-SYNTHETIC = "Synthetic data"
 
 
 def run_page(run: Run) -> Page:
@@ -22,7 +21,7 @@ def run_page(run: Run) -> Page:
     sections = (
         *(ranking.ranked, ranking.differences, conditions.conditions),
         *(subsets.samples, timing.training, subsets.equal_errors, subsets.population),
-        *(timing.convergence, timing.cost, errors.det, errors.cmc),
+        *(timing.convergence, timing.cost, errors.trade_off),
         *(conditions.open_set, conditions.duration, conditions.noise),
         *(errors.distributions, errors.worst_speakers, ranking.other_metrics),
         *(_reducers, _notes, _settings),
@@ -35,7 +34,7 @@ def run_page(run: Run) -> Page:
         cautions(view),
         [section for make in sections if (section := make(view))],
         view.systems,
-        SYNTHETIC * facts["synthetic"],
+        view.stamp(),
     )
 
 

@@ -3,6 +3,9 @@
 from typing import Any
 
 import pandas as pd
+from rich import box
+from rich.console import Console
+from rich.table import Table as Grid
 
 from spkid.report.conditions import all_conditions
 from spkid.report.parts import Table, printable
@@ -10,35 +13,48 @@ from spkid.report.run import Run
 from spkid.report.summary import cautions, finding, ranking
 from spkid.report.view import View
 
+WIDTH = 100
+
 
 def print_summary(results: pd.DataFrame, facts: dict[str, Any]) -> None:
     """Print the ranking with its intervals and verdicts, and the warnings, on stdout."""
-    from rich.console import Console
-
     view = View(Run({"results": results}, facts, ""))
     console = Console(markup=False, highlight=False, emoji=False)
-    if not console.is_terminal:
-        console.width = 1000  # one system a line, for grep
-    console.print(printable(facts["description"]), soft_wrap=True)
+    console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
+    console.print(printable(facts["description"]))
     for table in (ranking(view), all_conditions(view)):
         if table.rows:
-            console.print(_grid(table))
-    cost = view.metrics["min_dcf10"]
-    console.print(f"Brackets hold 95 % intervals from resampling speakers. minDCF10: {cost.note}.")
-    console.print(printable(finding(view)), style="bold", soft_wrap=True)
+            console.print("", _fitted(table, console), "")
+    if view.scored:
+        cost = view.metrics["min_dcf10"]
+        console.print(
+            f"In brackets: 95 % intervals from resampling speakers. minDCF10: {cost.note}."
+        )
+    console.print(printable(finding(view)), style="bold")
     for caution in cautions(view):
-        console.print(f"Note: {printable(caution)}", style="yellow", soft_wrap=True)
+        console.print(f"Note: {printable(caution)}", style="yellow")
 
 
-def _grid(table: Table) -> Any:
-    from rich import box
-    from rich.table import Table as Grid
-
-    grid = Grid(box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
-    for column in table.columns:
-        title = column.title.replace("Closed-set ", "Closed-set\n")
-        grid.add_column(title, justify="right" if column.style else "left", overflow="fold")
-    for row in table.rows:
-        cells = (column.cell(row) for column in table.columns)
-        grid.add_row(*(printable(f"{cell.text} {cell.interval}".rstrip()) for cell in cells))
+def _fitted(table: Table, console: Console) -> Grid:
+    """Until it fits, leave out all intervals but the first, and then times and counts."""
+    ranged = [column for column in table.columns if column.interval]
+    choices = [[c._replace(interval=c in ranged[:n]) for c in table.columns] for n in (3, 2, 1)]
+    choices.append([c for c in choices[-1] if c.style not in ("seconds", ",d")])
+    for columns in choices:
+        grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+        for column in columns:
+            title = column.title.replace("Closed-set ", "Closed-set\n")
+            grid.add_column(title, justify="right" if column.style else "left", overflow="fold")
+            grid.columns[-1].no_wrap = bool(column.style) or column.key == "verdict"
+        for cells in Table("", "", columns, table.rows).cells:
+            texts = (
+                f"{c.text} {c.interval}{' ' * len(c.padding)}" if c.interval else c.text
+                for c in cells
+            )
+            grid.add_row(*map(printable, texts))
+        if (
+            console.measure(grid, options=console.options.update_width(999)).maximum
+            <= console.width
+        ):
+            break
     return grid

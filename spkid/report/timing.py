@@ -103,7 +103,7 @@ def convergence(view: View) -> Section | None:
 
 
 def pareto_front(rows: list[Row], metric: Metric) -> list[Row]:
-    """The systems that no other matches in both time and `metric` and beats in one; quickest first."""
+    """The systems that no other matches in time and `metric` and beats in one, quickest first."""
 
     def merit(row: Row) -> tuple[float, float]:
         return row["fit_seconds"], -row[metric.key] if metric.higher else row[metric.key]
@@ -150,7 +150,7 @@ def cost(view: View) -> Section | None:
     for kind, part in by_machine(rows).items():
         front = {row["system"] for row in pareto_front(part, view.metric)}
         marked = [row | {"front": "yes" * (row["system"] in front)} for row in part]
-        tables.append(Table("cost", f"Training on {kind}", columns, marked))
+        tables.append(Table("cost", f"Training on {kind}", columns, marked, folded=True))
     text = (
         "The dashed steps are the Pareto front: nothing is both quicker and better than a system "
         "on it. Bars are 95 % intervals. The time is that of fitting every stage, without decoding "

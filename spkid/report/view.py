@@ -1,9 +1,11 @@
 """A run as the report's sections read it."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from operator import itemgetter
+from typing import Any
 
+from spkid.report.charts import LIT
 from spkid.report.columns import COLUMNS, TEXT
 from spkid.report.metrics import metrics
 from spkid.report.parts import Row, grouped
@@ -11,6 +13,15 @@ from spkid.report.run import Run, values
 
 UNSCORED = ("failed", "skipped")
 TOP = ("best", "leader")
+# A spreadsheet may have sorted the rows, so a curve never relies on their order.
+_ORDERS: dict[str, Callable[[Row], Any]] = {
+    "curves": itemgetter("run", "seconds"),
+    "det": lambda row: (-row["p_fa"], row["p_miss"]),
+    "cmc": itemgetter("rank"),
+    "openset": itemgetter("far", "dir"),
+    "distributions": itemgetter("low"),
+    "speakers": lambda row: (-row["error_rate"], -(row["tests"] or 0), row["speaker"]),
+}
 
 
 class View:
@@ -33,6 +44,13 @@ class View:
         #: the kinds of machine that timed the whole corpus
         self.machines = list(by_machine(row for row in main if row["fit_seconds"] is not None))
 
+    def stamp(self) -> str:
+        """What a figure or table must say even when it is taken off the page."""
+        if self.facts["synthetic"]:
+            return "Synthetic data"
+        shared = any("recording session" in warning for warning in self.facts["warnings"])
+        return "Enrolment and test may share recording sessions" * shared
+
     def _standing(self, row: Row) -> tuple[float, ...]:
         losses = [
             float("inf") if row[m.key] is None else round(row[m.key], 7) * (-1 if m.higher else 1)
@@ -46,7 +64,17 @@ class View:
         columns = {key: values(table[key]) for key in COLUMNS[name]}
         for key in TEXT.intersection(columns):
             columns[key] = [text or "" for text in columns[key]]
-        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        return sorted(rows, key=_ORDERS[name]) if name in _ORDERS else rows
+
+    @cached_property
+    def featured(self) -> list[str]:
+        """The systems by rank, but first those for a chart to colour. The very best are often
+        near twins, so these are the best of each feature, and then of each front end."""
+        kinds = (itemgetter("features"), itemgetter("features", "reducer"))
+        best = [rows[0]["system"] for kind in kinds for rows in grouped(self.scored, kind).values()]
+        first = list(dict.fromkeys(best + self.systems))[:LIT]
+        return sorted(self.systems, key=lambda system: system not in first)
 
     @cached_property
     def curves(self) -> list[Row]:
@@ -62,9 +90,9 @@ class View:
         return sorted(rows, key=lambda row: self.rank[row["system"]])
 
     def by_system(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
-        """Each system's rows, in the ranking's order."""
+        """Each system's rows, in the order of `featured`."""
         groups = grouped(rows, itemgetter("system"))
-        return {system: groups[system] for system in self.systems if system in groups}
+        return {system: groups[system] for system in self.featured if system in groups}
 
 
 def by_machine(rows: Iterable[Row]) -> dict[str, list[Row]]:

@@ -60,7 +60,7 @@ def _worst(
     errors = np.bincount(who, wrong)
     rates = errors / np.maximum(tests, 1)
     rows = []
-    for speaker in np.lexsort((-errors, -rates))[: min(WORST, np.count_nonzero(errors))]:
+    for speaker in np.lexsort((-errors, -rates))[: min(WORST, np.count_nonzero(errors))].tolist():
         row = {
             "speaker": str(names[speaker]),
             "tests": tests[speaker],

@@ -1,4 +1,4 @@
-"""Bring utterances' surveys and features, from the cache or the audio, into files that cells map."""
+"""Bring surveys and features, from the cache or the audio, into files that cells map."""
 
 import json
 import tempfile
@@ -93,13 +93,12 @@ def extract(
 
 
 def _begin(plugin: Plugin, store: Store, shape: tuple[int, ...], shop: Workshop) -> None:
-    each = 4 * int(np.prod(shape))
-    if COPIES * each * store.rows > shop.launcher.memory:
+    each, memory = 4 * int(np.prod(shape)), shop.launcher.memory
+    if COPIES * each * store.rows > memory:
         raise SpkidError(
             f"{plugin.label} has {each // 4:,} values for each of {store.rows:,} utterances, so a "
             f"cell needs {COPIES * each * store.rows / 1e9:,.1f} GB of memory; this machine's "
-            f"{shop.launcher.memory / 1e9:,.1f} GB fit {shop.launcher.memory // (COPIES * each):,.0f} "
-            "utterances"
+            f"{memory / 1e9:,.1f} GB fit {memory // (COPIES * each):,.0f} utterances"
         )
     store.shape = shape
     with shop.cache.writing(), store.path.open("wb") as file:

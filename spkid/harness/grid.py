@@ -1,7 +1,6 @@
 """Spell out a study's lists of features, reducers, solvers and norms as recipes."""
 
 import itertools
-import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from typing import TypeAlias, TypeVar
@@ -41,7 +40,7 @@ def make_grid(study: Settings, usual: Defaults, resolve: Resolve) -> tuple[Setti
         for chain in itertools.product(*(plugins("reducer", text) for text in texts))
     ]
     solvers = [plugin for text in study.solvers or usual[2] for plugin in plugins("solver", text)]
-    check_count(math.prod(map(len, (features, chains, solvers, norms))))
+    check_count(len(features) * len(chains) * len(solvers) * len(norms))
     params = {p: p.params for p in itertools.chain(features, solvers, *chains)}
     for name in set(study.tune).difference(*params.values()):
         raise SpkidError(f"tune: {unknown('parameter', name, set().union(*params.values()))}")

@@ -78,12 +78,13 @@ class Cluster:
     ) -> Iterator[tuple[Job, Result]]:
         import distributed
 
-        waiting, running = iter(jobs), {}
+        waiting = iter(jobs)
+        running: dict[Any, Job] = {}
         while True:
             try:
                 room = len(self._client.nthreads()) + 1 - len(running)
                 for job in itertools.islice(waiting, max(room, 0)):
-                    # In an object of its own, since Dask would look into a job and rebuild its parts.
+                    # Wrapped, since Dask would look into a job and rebuild its parts.
                     call = _Call(self._run, function, job)
                     running[self._client.submit(call, key=f"spkid-{uuid.uuid4().hex}")] = job
                 if not running:

@@ -48,7 +48,8 @@ def features_of(recipes: Sequence[Recipe], corpus: Corpus) -> list[Plugin]:
     for plugin in features:
         if (plugin.name == "embeddings") != (corpus.embeddings is not None):
             raise SpkidError(
-                f"{corpus.name} holds {_holds(corpus)}, so it cannot give the features '{plugin.name}'"
+                f"{corpus.name} holds {_holds(corpus)}, "
+                f"so it cannot give the features '{plugin.name}'"
             )
     return features
 

@@ -16,7 +16,7 @@ from spkid.harness.tables import resolution
 
 
 def open_corpora(study: BenchStudy, run_commands: bool) -> tuple[str, dict[str, Corpus]]:
-    """The corpus's full name; and the "gallery", with any "unenrolled", "strangers" and "background"."""
+    """The corpus's full name; and by role: gallery, and any unenrolled, strangers, background."""
     source, corpus = open_corpus(study.corpus, run_commands)
     if study.test is not None:
         corpus = join_split(corpus, open_corpus(study.test, run_commands)[1], corpus.name)
@@ -66,7 +66,7 @@ class Plan:
 
     @classmethod
     def of(cls, corpus: Corpus, material: Material, seed: int) -> Self:
-        """Refuse a given split that tests enrolled speech. From one of ours, withdraw those tests."""
+        """Tests of enrolled speech stop a given split, and are withdrawn from one of ours."""
         rows = Rows(material.speech, material.readable("gallery"))
         utterances = [material.utterances[row] for row in rows.index]
         split = split_corpus(corpus.name, utterances, rows.labels, seed)

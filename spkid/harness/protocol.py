@@ -45,7 +45,7 @@ def split_corpus(name: str, utterances: list[Utterance], labels: Labels, seed: i
         kind, is_test = hold_out(labels, seed)
         if not is_test.any():
             raise SpkidError(
-                f"{name}: no speaker has two utterances with different speech, so none can be tested"
+                f"{name}: no speaker has two utterances that differ, so none can be tested"
             )
         warnings = [
             "No speaker has two recording sessions, so this is the paper's random 80/20 split. "

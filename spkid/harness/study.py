@@ -172,8 +172,8 @@ def _absolute(text: str, folder: Path) -> str:
 def _validate(kind: type[Kind], table: dict[str, Any], where: str) -> Kind:
     for key in table:
         if key not in kind.model_fields:
-            other = {"bench": BenchStudy, "verify": VerifyStudy}.items()
-            for command in (name for name, study in other if key in study.model_fields):
+            others = {"bench": BenchStudy.model_fields, "verify": VerifyStudy.model_fields}
+            for command in (name for name, fields in others.items() if key in fields):
                 raise SpkidError(f"{where}'{key}' is a setting of spkid {command} alone")
             raise SpkidError(where + unknown("setting", key, kind.model_fields))
     try:

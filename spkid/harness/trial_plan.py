@@ -99,8 +99,8 @@ class TrialPlan:
     def facts(self, corpus: Corpus) -> dict[str, Any]:
         trials, material, background = self.trials, self.material, self.material.background()
         learned = (
-            f"Each trial stands alone: all that is learned comes from {len(background):,} utterances "
-            f"of {len(np.unique(background.labels.speakers)):,} background speakers."
+            f"Each trial stands alone: all that is learned comes from {len(background):,} "
+            f"utterances of {len(np.unique(background.labels.speakers)):,} background speakers."
             if len(background)
             else "There is no background corpus, so nothing is learned."
         )
@@ -138,7 +138,7 @@ class TrialPlan:
         warnings, targets = resolution(int((~is_target).sum())), int(is_target.sum())
         if count := np.count_nonzero(self._in_common(*sessions) & is_target):
             warnings.append(
-                f"In {count:,} of {targets:,} target trials, both sides share a recording session. "
+                f"In {count:,} of {targets:,} target trials, both sides share a session. "
                 f"That flatters: {FLATTERS}"
             )
         if count := np.count_nonzero((sessions[1] < 0)[self.trials.test] & is_target):

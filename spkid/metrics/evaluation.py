@@ -1,6 +1,7 @@
 """Everything that is measured of one system's scores."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -44,7 +45,7 @@ class Evaluation:
     @property
     def figures(self) -> dict[str, float]:
         """Every figure and count by name, with intervals as `eer_low`, `eer_high` and so on."""
-        figures = {}
+        figures: dict[str, Any] = {}
         for name, estimate in self.estimates.items():
             figures |= zip((name, f"{name}_low", f"{name}_high"), estimate, strict=False)
         counts = {"targets": self.errors.targets, "nontargets": self.errors.nontargets}
@@ -154,17 +155,21 @@ def _error_estimates(
 ) -> dict[str, Estimate]:
     p_miss, p_fa = resampling.rates(targets, nontargets)
 
-    def estimate(exact: float, coarse: Array, worst: float) -> Estimate:
+    def estimate(exact: float, coarse: Array, count: int, alarm: float, worst: float) -> Estimate:
         resamples = np.maximum(0, coarse[1:] + (exact - coarse[0]))  # less what thinning added
-        return least_error(exact, resamples, speakers, errors.targets, worst)
+        return least_error(exact, resamples, speakers, count, alarm / errors.nontargets, worst)
 
     usable = ~np.isnan(p_fa[:, 0])
     eers = np.full(len(p_miss), np.nan)
     eers[usable] = hull_eers(p_miss[usable], p_fa[usable])
-    estimates = {"eer": estimate(errors.eer(), eers, 0.5)}
+    # An EER is the mean of two rates, so it varies about as a rate among twice the targets does.
+    estimates = {"eer": estimate(errors.eer(), eers, 2 * errors.targets, 0.5, 0.5)}
     for name, point in OPERATING_POINTS.items():
         costs = point.cost(p_miss, p_fa).min(axis=1)
-        estimates[f"min_{name}"] = estimate(errors.min_dcf(point), costs, 1.0)
+        alarm = float(point.cost(0, 1))
+        estimates[f"min_{name}"] = estimate(
+            errors.min_dcf(point), costs, errors.targets, alarm, 1.0
+        )
     return estimates
 
 

@@ -21,42 +21,45 @@ class Estimate(NamedTuple):
     speakers: int
 
 
-def _percentiles(resamples: Array, speakers: int) -> Array:
-    """Widened for few speakers, as Student's t widens a normal interval (Hesterberg 2015)."""
+def _ends(rate: float, resamples: Array, speakers: int, count: int) -> tuple[float, float]:
+    """The wider of two intervals, at each end, for a rate among `count` trials.
+
+    One is the resamples' percentiles, widened as Student's t widens a normal interval (Hesterberg
+    2015). The other is Clopper and Pearson's, for as many independent trials as would vary as
+    much (Korn and Graubard 1998): it allows for the skew of rare errors, and for none being seen.
+    """
     width = special.stdtrit(speakers - 1, 1 - ALPHA / 2) * np.sqrt(speakers / (speakers - 1))
-    return np.asarray(np.nanquantile(resamples, special.ndtr([-width, width])))
-
-
-def _binomial(rate: float, count: int) -> tuple[float, float]:
-    """Clopper and Pearson's interval, which would hold if trials were independent."""
-    hits, others = rate * count, (1 - rate) * count
-    low = special.betaincinv(hits, others + 1, ALPHA / 2) if hits else 0.0
-    high = special.betaincinv(hits + 1, others, 1 - ALPHA / 2) if others else 1.0
-    return low, high
+    low, high = np.nanquantile(resamples, special.ndtr([-width, width]))
+    variance = np.nanvar(resamples) * (width / special.ndtri(1 - ALPHA / 2)) ** 2
+    size = min(count, rate * (1 - rate) / variance) if 0 < rate < 1 and variance else count
+    hits, others = rate * size, (1 - rate) * size
+    lower = special.betaincinv(hits, others + 1, ALPHA / 2) if hits else 0.0
+    upper = special.betaincinv(hits + 1, others, 1 - ALPHA / 2) if others else 1.0
+    return float(min(low, lower)), float(max(high, upper))
 
 
 def share(value: float, resamples: Array, speakers: int, count: int) -> Estimate:
-    """A share of `count` trials. Resampling alone would call a perfect score certain."""
-    if speakers < 2:
-        return Estimate(value, np.nan, np.nan, resamples, speakers)
-    ends = *_percentiles(resamples, speakers), *_binomial(value, count)
-    return Estimate(value, float(min(ends)), float(max(ends)), resamples, speakers)
+    """A share of `count` trials."""
+    ends = _ends(value, resamples, speakers, count) if speakers > 1 else (np.nan, np.nan)
+    return Estimate(value, *ends, resamples, speakers)
 
 
 def least_error(
-    value: float, resamples: Array, speakers: int, targets: int, worst: float
+    value: float, resamples: Array, speakers: int, count: int, step: float, worst: float
 ) -> Estimate:
-    """An error at a threshold that was chosen on the trials themselves, and so errs low.
+    """An error among `count` trials at a threshold that was chosen on them, and so errs low.
 
     Each resample chooses again and errs low again, so the top of the interval is raised by twice
-    the resamples' bias. It also allows for as many misses as `targets` trials can hide.
+    the resamples' bias. No resample has a non-target above the highest that was seen, so it also
+    allows for two more false alarms, of `step` each.
     """
     if speakers < 2 or np.isnan(resamples).all():
         return Estimate(value, np.nan, np.nan, resamples, speakers)
-    low, high = _percentiles(resamples, speakers)
-    high += 2 * max(0.0, value - np.nanmean(resamples))
-    high = max(high, value + _binomial(0.0, targets)[1])
-    return Estimate(value, float(min(low, value)), float(min(high, worst)), resamples, speakers)
+    bias = max(0.0, value - np.nanmean(resamples))
+    low = min(value, _ends(value, resamples, speakers, count)[0])
+    high = _ends(min(value + 2 * bias, 1.0), resamples + 2 * bias, speakers, count)[1]
+    high = min(value + np.hypot(high - value, 2 * step), worst)
+    return Estimate(value, low, float(high), resamples, speakers)
 
 
 class Comparison(NamedTuple):

@@ -74,6 +74,8 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 class NoReduction(Reducer):
     """Flattens tensors, and changes no value."""
 
+    learns = False
+
     def _fit(self, X: Array, y: Array | None) -> None:
         self.n_components_ = X[0].size
         self.mean_ = np.zeros(self.n_components_)

@@ -1,11 +1,30 @@
 import numpy as np
 import pytest
+from llreval import cllr as their_cllr
+from llreval.bayes_error_rate import fast_Bayes_error_rate
 from llreval.pav_rocch import PAV, ROCCH
 from llreval.utils import tarnon_2_scoreslabels
 from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_curve, top_k_accuracy_score
 
 from spkid import SpkidError
-from spkid.metrics import closed_set, detection, eer, identification, min_dcf
+from spkid.metrics import (
+    act_dcf,
+    calibrate,
+    cllr,
+    closed_set,
+    detection,
+    detection_identification_rate,
+    eer,
+    eer_interpolated,
+    evaluate_identification,
+    evaluate_verification,
+    identification,
+    min_cllr,
+    min_dcf,
+    rank_accuracy,
+)
 
 
 def trials(seed):
@@ -23,17 +42,27 @@ def trials(seed):
 def test_agrees_with_llreval(seed, monkeypatch):
     monkeypatch.setattr(detection, "CHUNK", 100)
     targets, nontargets = trials(seed)
-    hull = ROCCH(PAV(*tarnon_2_scoreslabels(targets, nontargets)))
+    scores, labels = tarnon_2_scoreslabels(targets, nontargets)
+    hull = ROCCH(PAV(scores, labels))
+    assert cllr(targets, nontargets) == pytest.approx(their_cllr.cllr(targets, nontargets))
+    least = their_cllr.min_cllr(PAV(scores, labels))
+    assert min_cllr(targets, nontargets) == pytest.approx(least, abs=1e-9)
     assert eer(targets, nontargets) == pytest.approx(hull.EER(), abs=1e-6)
     for p in (0.001, 0.05, 0.7):
         expected = hull.Bayes_error_rate(logit(p)) / min(p, 1 - p)
         assert min_dcf(targets, nontargets, p) == pytest.approx(expected, abs=1e-9)
+        (actual,) = fast_Bayes_error_rate(scores, labels, logit([p])) / min(p, 1 - p)
+        assert act_dcf(targets, nontargets, p) == pytest.approx(actual, abs=1e-9)
+    p_fa, hits, _ = roc_curve(labels, scores, drop_intermediate=False)
+    along = p_fa + hits  # the ROC crosses the diagonal where this is 1
+    assert eer_interpolated(targets, nontargets) == pytest.approx(np.interp(1, along, p_fa))
+    assert eer_interpolated(targets, nontargets) >= eer(targets, nontargets) - 1e-12
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_only_the_ranking_of_scores_matters(seed):
     targets, nontargets = trials(seed)
-    for metric in (eer, min_dcf):
+    for metric in (eer, eer_interpolated, min_dcf, min_cllr):
         stretched = [x * np.abs(x) + 7 for x in (targets[::-1], np.sort(nontargets))]
         assert metric(*stretched) == metric(targets, nontargets)
 
@@ -77,10 +106,75 @@ def test_closed_set_in_blocks_equals_the_whole_matrix(monkeypatch, held):
     tops = scores == scores.max(axis=1, keepdims=True)
     accuracy = np.mean(tops[is_target] / tops.sum(axis=1))
     split = scores[is_target], scores[~is_target]
-    assert closed_set(scores.__getitem__, truth, 30) == pytest.approx(
+    assert closed_set(scores.__getitem__, truth) == pytest.approx(
         (accuracy, eer(*split), min_dcf(*split))
     )
 
 
 def test_a_constant_system_scores_chance_whoever_comes_first():
-    assert closed_set(np.zeros((8, 4)).__getitem__, np.zeros(8, int), 4) == (0.25, 0.5, 1.0)
+    assert closed_set(np.zeros((8, 4)).__getitem__, np.zeros(8, int)) == (0.25, 0.5, 1.0)
+
+
+def test_infinite_ratios_cost_nothing_if_right_and_everything_if_wrong():
+    assert (cllr([np.inf], [-np.inf]), cllr([-np.inf], [0]), cllr([0], [0])) == (0, np.inf, 1)
+    assert act_dcf([np.inf, -np.inf], [-np.inf]) == 0.5
+
+
+def gallery(seed, tests=300):
+    random = np.random.default_rng(seed)
+    truth = random.integers(20, size=tests)
+    return random.normal(size=(tests, 20)) + 2 * (truth[:, None] == np.arange(20)), truth
+
+
+@pytest.mark.parametrize("rank", [1, 2, 5])
+def test_rank_accuracy_is_scikit_learns(rank):
+    scores, truth = gallery(rank)
+    expected = top_k_accuracy_score(truth, scores, k=rank)
+    assert rank_accuracy(scores, truth, rank) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("far", [0, 0.01, 0.1, 1])
+def test_the_open_set_rate_is_the_best_of_any_threshold(far):
+    scores, truth = gallery(0)
+    strangers = np.random.default_rng(1).normal(size=(200, 20))
+    best, is_right = scores.max(axis=1), scores.argmax(axis=1) == truth
+    allowed = [t for t in best if np.mean(strangers.max(axis=1) >= t) <= far]
+    expected = max(np.mean(is_right & (best >= threshold)) for threshold in allowed)
+    assert detection_identification_rate(scores, truth, strangers, far) == pytest.approx(expected)
+
+
+def test_a_full_evaluation_repeats_the_plain_functions():
+    scores, truth = gallery(3)
+    is_target = truth[:, None] == np.arange(20)
+    sides = scores[is_target], scores[~is_target]
+    expected = {
+        "eer": eer(*sides),
+        "min_dcf10": min_dcf(*sides),
+        "min_dcf08": min_dcf(*sides, 0.01, c_miss=10),
+        "act_dcf_voxsrc": act_dcf(*sides, 0.05),
+        "cllr": cllr(*sides),
+        "nontargets": 300 * 19,
+    }
+    speakers = np.tile(np.arange(20), 300), truth.repeat(20)
+    for measured in (
+        evaluate_identification(scores, truth, ratios=True),
+        evaluate_verification(scores.ravel(), is_target.ravel(), *speakers, ratios=True),
+    ):
+        assert {name: measured.figures[name] for name in expected} == pytest.approx(expected)
+
+
+def test_calibration_recovers_known_ratios_and_fuses_as_logistic_regression_does():
+    random = np.random.default_rng(0)
+    is_target = np.arange(60_000) < 20_000
+    one, other = random.normal(size=(2, 60_000)) + np.outer([2, 1], is_target)
+    alone = calibrate([one], is_target)  # the true ratio is 2 × score − 2
+    assert (*alone.weights, alone.offset) == pytest.approx((2, -2), abs=0.05)
+    weights = np.where(is_target, 0.05 / 20_000, 0.95 / 40_000)
+    peer = LogisticRegression(C=1e12, tol=1e-9).fit(np.c_[one, other], is_target, weights)
+    expected = peer.decision_function(np.c_[one, other]) - logit(0.05)
+    np.testing.assert_allclose(calibrate([one, other], is_target)(one, other), expected, atol=0.1)
+
+
+def test_calibration_of_trials_with_no_error_is_finite_and_keeps_their_order():
+    ratios = calibrate([[3, 4, 0, 1]], [1, 1, 0, 0])(np.array([0.0, 2, 4]))
+    assert -10 < ratios[0] < ratios[1] < ratios[2] < 10

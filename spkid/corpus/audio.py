@@ -1,14 +1,22 @@
 """Read a stretch of an audio file."""
 
-from collections.abc import Iterator
+import io
+import os
+import re
+import stat
+from collections.abc import Hashable, Iterator
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
-import soundfile
+import soxr
 
-from spkid.compute import Array
-from spkid.corpus.sound import Piece, Sound, in_pieces
+from spkid.corpus.channels import choose_channel
+from spkid.corpus.libsndfile import open_libsndfile
+from spkid.corpus.sound import Piece, Sound, Span, piece_lengths
+from spkid.corpus.source import Source, lacking
 from spkid.errors import SpkidError
 
 #: What counts as audio in a folder. A format that we cannot decode is an error, never skipped.
@@ -24,97 +32,105 @@ END_SLACK = 0.5  # seconds by which a segment may overrun its file, as in Kaldi
 
 @dataclass(frozen=True, slots=True)
 class Clip(Sound):
-    """Seconds `start` to `end` of a file. Channels count from 0."""
+    """Seconds `start` to `end` of a file. Channels count from 0.
+
+    Without a channel, the talker's is taken, and two talkers are an error.
+    """
 
     path: Path
     start: float = 0.0
     end: float | None = None
     channel: int | None = None
+    rate: int | None = None  #: to resample to
+    is_mixed: bool = False  #: whether to take the channels' mean in the place of the talker's
+    may_end_early: bool = False  #: whether a file that is shorter than `end` is no error
 
     def identity(self) -> object:
-        return "clip", self.start, self.end, self.channel
+        span = float(self.start), self.end and float(self.end), self.may_end_early
+        return "clip", span, self.channel, self.rate, self.is_mixed
 
     def files(self) -> tuple[Path, ...]:
         return (self.path,)
 
+    def span(self) -> Span:
+        return Span(self.path, self.start, self.end, self.channel)
+
     def decode(self) -> Iterator[Piece]:
-        try:
-            self.path.open("rb").close()
-        except OSError as error:
-            raise SpkidError(f"{self.path}: {error.strerror}") from error
-        try:
-            samples, rate = self._read_with_libsndfile()
-        except soundfile.SoundFileError:
-            samples, rate = self._read_with_ffmpeg()
-        if not len(samples):
-            return in_pieces(np.zeros(0, np.float32), rate, "")
-        if not np.isfinite(samples).all():
-            raise SpkidError(f"{self.path}: holds samples that are NaN or infinite")
-        return in_pieces(self._one_channel(samples, rate), rate, "")
+        with open_audio(self.path) as source:
+            yield from self.pieces_of(source)
 
-    def _span(self, frames: int, rate: int) -> tuple[int, int]:
-        seconds = frames / rate
-        if (self.start > 0 and self.start >= seconds) or (self.end or 0) > seconds + END_SLACK:
-            raise SpkidError(
-                f"{self.path}: the segment from {self.start:g} to {self.end or seconds:g} s lies "
-                f"past the file's end at {seconds:g} s; times are in seconds"
-            )
-        last = frames if self.end is None else min(frames, round(self.end * rate))
-        return round(self.start * rate), last
-
-    def _read_with_libsndfile(self) -> tuple[Array, int]:
-        with soundfile.SoundFile(self.path) as file:
-            first, last = self._span(file.frames, file.samplerate)
-            if first:
-                file.seek(first)
-            return file.read(last - first, dtype="float32", always_2d=True), file.samplerate
-
-    def _read_with_ffmpeg(self) -> tuple[Array, int]:
-        import av
-
-        try:
-            # FFmpeg gets an open file and no protocols: a playlist can then reach nothing else.
-            options = {"protocol_whitelist": "none"}
-            with self.path.open("rb") as file, av.open(file, "r", options=options) as container:
-                stream, convert = container.streams.audio[0], av.AudioResampler("fltp")
-                frames = (
-                    out for frame in container.decode(stream) for out in convert.resample(frame)
-                )
-                samples = np.concatenate([frame.to_ndarray() for frame in frames], axis=1).T
-                rate = stream.rate
-        except (av.FFmpegError, OSError, IndexError, ValueError) as error:
-            reason = getattr(error, "strerror", None) or "it holds no audio"
-            raise SpkidError(
-                f"{self.path}: cannot be read as audio ({reason}); convert it to WAV or FLAC"
-            ) from error
-        first, last = self._span(len(samples), rate)
-        return samples[first:last], rate
-
-    def _one_channel(self, samples: Array, rate: int) -> Array:
-        channels = samples.shape[1]
-        if (self.channel or 0) >= channels:
+    def pieces_of(self, source: Source) -> Iterator[Piece]:
+        """This stretch of a recording that is already open."""
+        if (self.channel or 0) >= source.channels:
             wanted = chr(ord("A") + (self.channel or 0))
-            raise SpkidError(f"{self.path}: has {channels} channel(s), so no channel {wanted}")
-        if channels == 1 or self.channel is not None:
-            return np.ascontiguousarray(samples[:, self.channel or 0])
-        # The loudest channel, not the mean: spaced or inverted microphones cancel when summed.
-        power = np.square(samples).mean(axis=0)
-        loudest = int(power.argmax())
-        for other in np.flatnonzero(power > 1e-3 * power[loudest]):
-            if not _rise_together(samples[:, loudest], samples[:, other], rate):
-                raise SpkidError(
-                    f"{self.path}: its channels hold different sounds, perhaps two talkers; "
-                    "name one in a manifest's channel column"
-                )
-        return np.ascontiguousarray(samples[:, loudest])
+            raise SpkidError(f"has {source.channels} channel(s), so no channel {wanted}")
+        first, last = self._bounds(source.frames, source.rate)
+        lengths, rate = piece_lengths(last - first, source.rate), self.rate or source.rate
+        channel, is_open = self.channel, self.channel is None and source.channels > 1
+        resampler = soxr.ResampleStream(source.rate, rate, 1) if rate != source.rate else None
+        for number, block in enumerate(source.read(first, lengths), 1):
+            if not np.isfinite(block).all():
+                raise SpkidError("holds samples that are NaN or infinite")
+            if is_open:
+                channel = choose_channel(block, source.rate, channel)
+            samples = block.mean(axis=1) if is_open and self.is_mixed else block[:, channel or 0]
+            samples = np.ascontiguousarray(samples)
+            if resampler:
+                samples = resampler.resample_chunk(samples, last=number == len(lengths))
+            yield Piece(samples, rate, source.codec, min(rate, source.rate))
+
+    def _bounds(self, frames: int, rate: int) -> tuple[int, int]:
+        seconds, end = frames / rate, self.end
+        overruns = end is not None and end > seconds + END_SLACK and not self.may_end_early
+        if overruns or (self.start > 0 and self.start >= seconds):
+            raise SpkidError(
+                f"the segment from {self.start:g} to {end or seconds:g} s lies past the file's "
+                f"end at {seconds:g} s; times are in seconds"
+            )
+        return round(self.start * rate), frames if end is None else round(min(end, seconds) * rate)
 
 
-def _rise_together(one: Array, other: Array, rate: int) -> bool:
-    """Whether two channels are loud at the same times, as with one talker and two microphones."""
-    frame = rate // 20
-    count = len(one) // frame
-    if count < 4:
-        return True
-    levels = np.array([x[: count * frame].reshape(count, frame).std(axis=1) for x in (one, other)])
-    levels -= levels.mean(axis=1, keepdims=True)
-    return bool(levels[0] @ levels[1] >= 0.7 * np.prod(np.linalg.norm(levels, axis=1)))
+@contextmanager
+def open_audio(path: Path) -> Iterator[Source]:
+    """Errors that arise while it is open get its name."""
+    with named(path):
+        if "\0" in str(path) or not stat.S_ISREG((status := path.stat()).st_mode):
+            raise SpkidError("is not a file")  # and a pipe would keep us waiting
+        stamp = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+        # Opened by its number, so that the decoders see no extension.
+        number = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
+        with io.FileIO(number) as file, closing(open_source(file, stamp)) as source:
+            yield source
+
+
+@contextmanager
+def named(name: object) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise SpkidError(f"{name}: {error.strerror}") from error
+    except SpkidError as error:
+        raise SpkidError(f"{name}: {error}") from error
+
+
+def open_source(file: BinaryIO, stamp: Hashable) -> Source:
+    """The content decides the decoder. `stamp` is equal only for files with the same content."""
+    if not (head := file.read(4096)):
+        raise SpkidError("cannot be read as audio (it is empty)")
+    sphere = head.partition(b"end_head")[0] if head.startswith(b"NIST_1A") else b""
+    if re.search(rb"sample_coding .*(ulaw|mu-law).*shorten", sphere):
+        raise SpkidError(
+            "cannot be read as audio (it is SPHERE in mu-law shorten, which only sph2pipe "
+            "decodes); convert it with: sph2pipe -p -f wav IN.sph OUT.wav"
+        )
+    source: Source | None = open_libsndfile(file, head)
+    if source is None:
+        from spkid.corpus.ffmpeg import FFmpeg  # slow to import, and seldom needed
+
+        source = FFmpeg(file, stamp)
+    if count := re.search(rb"\nsample_count -i (\d+)", sphere):
+        stated = int(count[1])  # by some corpora, over all the channels
+        if source.frames < stated != source.frames * source.channels:
+            source.close()
+            raise lacking(source.frames, stated)
+    return source

@@ -2,28 +2,35 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-import soxr
 
-from spkid.compute import Array, derive_seed
-from spkid.corpus.activity import frame_length, frame_powers, is_speech
-from spkid.corpus.audio import SUFFIXES, Clip
+from spkid.compute import Array, derive_seed, parallel_map
+from spkid.corpus.activity import AUDIBLE, find_speech
+from spkid.corpus.audio import SUFFIXES, Clip, open_audio
 from spkid.corpus.sound import Piece, Sound, in_pieces
 from spkid.errors import SpkidError
 
+HELD = 120  # seconds: a shorter noise stays in memory, and of a longer one we read what we need
+DRAWS = 100  # at a stretch of noise that is not silent
+
 
 def mix(speech: Array, noise: Array, rate: int, snr: float) -> Array:
-    """Add equally long noise, `snr` dB below the power of the speech without its pauses."""
-    powers = frame_powers(speech, rate)
-    spoken = powers[is_speech(powers)]
-    if not len(spoken):
+    """Add equally long noise, `snr` dB below the power of the speech without its pauses.
+
+    The speech keeps its level and nothing is clipped. What holds no speech stays as it is.
+    """
+    activity = find_speech(speech, rate)
+    if not activity.is_speech.any():
         return speech
-    gain = np.sqrt(spoken.mean() / noise.var()) * 10 ** (-snr / 20)
-    return np.asarray(speech + gain * noise, np.float32)
+    if len(noise) != len(speech) or not (power := noise.var(dtype=np.float64)) > 0:
+        raise SpkidError("the noise must be as long as the speech, and not silent")
+    gain = np.sqrt(activity.powers[activity.is_speech].mean() / power) * 10 ** (-snr / 20)
+    return np.asarray(speech + np.float32(gain) * (noise - noise.mean()), np.float32)
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,10 +41,14 @@ class Cut(Sound):
     seconds: float
 
     def decode(self) -> Iterator[Piece]:
-        samples, rate = self.sound.read()
-        spoken = np.flatnonzero(is_speech(frame_powers(samples, rate)))
-        start = spoken[0] * frame_length(rate) if len(spoken) else 0
-        return in_pieces(samples[start : start + round(self.seconds * rate)], rate, "cut")
+        kept: list[Array] = []
+        for piece in self.sound.decode():
+            wanted = round(self.seconds * piece.rate)
+            if (start := 0 if kept else find_speech(piece.samples, piece.rate).onset) is not None:
+                kept.append(piece.samples[start:])
+            if sum(map(len, kept)) >= wanted:
+                break
+        return in_pieces(piece._replace(samples=np.concatenate(kept or [piece.samples])[:wanted]))
 
     def identity(self) -> object:
         return (own := self.sound.identity()) and ("cut", own, float(self.seconds))
@@ -46,40 +57,83 @@ class Cut(Sound):
         return self.sound.files()
 
 
+class _Recording(NamedTuple):
+    digest: str
+    path: Path
+    seconds: float
+
+
 @dataclass(frozen=True)
 class Noise:
-    """White noise, or recordings."""
+    """White noise, or the first channel of some recordings."""
 
     name: str
-    paths: tuple[Path, ...] = ()
+    digest: str = ""  #: of the recordings' content
+    recordings: tuple[_Recording, ...] = field(default=(), compare=False, repr=False)
 
     def stretch(self, length: int, rate: int, random: np.random.Generator) -> Array:
-        if not self.paths:
+        """From a random place in a random recording, which is repeated if it is too short."""
+        if not self.recordings or length < 2:
             return random.standard_normal(length, np.float32)
-        samples = _recording(self.paths[random.integers(len(self.paths))], rate)
-        return samples.take(random.integers(len(samples)) + np.arange(length), mode="wrap")
+        for _ in range(DRAWS):
+            recording = self.recordings[random.integers(len(self.recordings))]
+            if recording.seconds <= HELD:
+                samples = _whole(recording, rate)
+                samples = samples.take(
+                    random.integers(len(samples)) + np.arange(length), mode="wrap"
+                )
+            else:
+                start = random.uniform(0, max(recording.seconds - length / rate, 0))
+                clip = Clip(
+                    recording.path, start, start + length / rate, 0, rate, may_end_early=True
+                )
+                samples = np.resize(clip.read()[0], length)
+            if samples.var() > AUDIBLE:
+                return samples
+        raise SpkidError(f"noise: {self.name} is silent, or nearly everywhere so")
 
 
-@lru_cache(maxsize=16)
-def _recording(path: Path, rate: int) -> Array:
-    return np.asarray(soxr.resample(*Clip(path).read(), rate))
+@lru_cache(maxsize=32)
+def _whole(recording: _Recording, rate: int) -> Array:
+    return Clip(recording.path, channel=0, rate=rate).read()[0]
 
 
-def open_noise(text: str) -> Noise:
-    """The word "white", an audio file, or a folder of them."""
+def open_noise(text: str | Path) -> Noise:
+    """The word "white", an audio file, or a folder with audio files anywhere below it."""
     if text == "white":
-        return Noise(text)
+        return Noise("white")
     path = Path(text).absolute()
-    if path.is_file():
-        return Noise(path.stem, (path,))
-    if paths := sorted(file for file in path.rglob("*") if file.suffix.lower() in SUFFIXES):
-        return Noise(path.name, tuple(paths))
-    raise SpkidError(f"noise: '{text}' is not white, an audio file or a folder of audio files")
+    if path.is_dir():
+        files = [
+            file
+            for file in path.rglob("*")
+            if file.suffix.lower() in SUFFIXES
+            and not any(part.startswith(".") for part in file.relative_to(path).parts)
+        ]
+    else:
+        files = [path] * path.exists()
+    if not files:
+        raise SpkidError(f"noise: '{text}' is not white, an audio file or a folder of audio files")
+    recordings = tuple(sorted(parallel_map(_recording, files)))
+    digest = hashlib.sha256("".join(own.digest for own in recordings).encode()).hexdigest()
+    noise = Noise(path.name if path.is_dir() else path.stem, digest, recordings)
+    noise.stretch(8000, 8000, np.random.default_rng(0))  # to refuse a silent one now
+    return noise
+
+
+def _recording(path: Path) -> _Recording:
+    with open_audio(path) as source, path.open("rb") as file:
+        if (seconds := source.frames / source.rate) < 0.01:
+            raise SpkidError("is too short to serve as noise")
+        return _Recording(hashlib.file_digest(file, "sha256").hexdigest(), path, seconds)
 
 
 @dataclass(frozen=True, slots=True)
 class Noisy(Sound):
-    """A sound in noise. The stretch of noise depends on the seed and the sound's samples."""
+    """A sound in noise. The stretch of noise depends on the seed and on the sound's samples.
+
+    It is thus the same at every SNR, and wherever the files are.
+    """
 
     sound: Sound
     noise: Noise
@@ -87,15 +141,17 @@ class Noisy(Sound):
     seed: int = 0
 
     def decode(self) -> Iterator[Piece]:
-        for samples, rate, codec in self.sound.decode():
+        for piece in self.sound.decode():
+            samples, rate = piece[:2]
             content = hashlib.sha1(samples.data, usedforsecurity=False).hexdigest()
             random = np.random.default_rng(derive_seed(self.seed, content))
             noise = self.noise.stretch(len(samples), rate, random)
-            yield Piece(mix(samples, noise, rate, self.snr), rate, codec)
+            yield piece._replace(samples=mix(samples, noise, rate, self.snr))
 
     def identity(self) -> object:
         own = self.sound.identity()
-        return own and ("noisy", own, len(self.noise.paths), float(self.snr), self.seed)
+        return own and ("noisy", own, self.noise.digest, float(self.snr), self.seed)
 
     def files(self) -> tuple[Path, ...]:
-        return self.sound.files() + self.noise.paths
+        """The noise's own content is part of the identity."""
+        return self.sound.files()

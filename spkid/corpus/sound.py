@@ -15,6 +15,16 @@ class Piece(NamedTuple):
     samples: Array  #: mono float32 in [−1, 1]
     rate: int
     codec: str
+    true_rate: int  #: lower than `rate` if the samples were interpolated from fewer
+
+
+class Span(NamedTuple):
+    """Where in a recording a sound lies, in seconds. A channel of None may be any."""
+
+    recording: Path | str  #: a file, or a command
+    start: float
+    end: float | None
+    channel: int | None
 
 
 class Sound(Protocol):
@@ -34,6 +44,10 @@ class Sound(Protocol):
     def files(self) -> tuple[Path, ...]:
         """The files on whose bytes the samples depend."""
 
+    def span(self) -> Span | None:
+        """None if it is no stretch of a recording."""
+        return None
+
     def pieces(self) -> Iterator[tuple[Array, int]]:
         """The samples and their rate, a piece at a time."""
         return (piece[:2] for piece in self.decode())
@@ -49,6 +63,6 @@ def piece_lengths(frames: int, rate: int) -> list[int]:
     return [part.stop - part.start for part in blocks(frames, PIECE * rate)] or [0]
 
 
-def in_pieces(samples: Array, rate: int, codec: str) -> Iterator[Piece]:
-    ends = np.cumsum(piece_lengths(len(samples), rate))
-    return (Piece(part, rate, codec) for part in np.split(samples, ends[:-1]))
+def in_pieces(whole: Piece) -> Iterator[Piece]:
+    ends = np.cumsum(piece_lengths(len(whole.samples), whole.rate))
+    return (whole._replace(samples=part) for part in np.split(whole.samples, ends[:-1]))

@@ -8,32 +8,33 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from spkid.compute import Array
-from spkid.corpus.activity import speech_seconds
+from spkid.corpus.activity import find_speech
+from spkid.corpus.landmarks import find_landmarks, pack
 from spkid.corpus.sound import Sound
 
-_HEAD = struct.Struct("<ddI16s16s")
-_NONE = bytes(16)
+_HEAD = struct.Struct("<ddI24s16s")
 
 
 class Survey(NamedTuple):
-    """An embedding has no length: it counts as one second of speech, at a rate of 0."""
+    """An embedding has only a digest."""
 
-    seconds: float
-    speech_seconds: float
-    rate: int
-    codec: str
-    digest: bytes  #: of the decoded samples
+    seconds: float = 0.0
+    speech_seconds: float = 0.0
+    rate: int = 0  #: Hz, before any interpolation
+    codec: str = ""
+    digest: bytes = bytes(16)  #: of the decoded samples
     landmarks: bytes = b""
 
     @property
     def has_speech(self) -> bool:
-        return self.speech_seconds > 0
+        return self.speech_seconds > 0 if self.rate else any(self.digest)
 
     @classmethod
     def nothing(cls) -> Self:
-        return cls(0.0, 0.0, 0, "", _NONE)
+        return cls()
 
     def to_bytes(self) -> bytes:
+        """For the cache, whose keys change with this code."""
         return _HEAD.pack(*self[:3], self.codec.encode(), self.digest) + self.landmarks
 
     @classmethod
@@ -42,21 +43,26 @@ class Survey(NamedTuple):
         return cls(seconds, speech, rate, codec.rstrip(b"\0").decode(), digest, entry[_HEAD.size :])
 
 
-def survey(sound: Sound, visit: Callable[[Array, int], object] = lambda *_: None) -> Survey:
+def survey(sound: Sound, visit: Callable[[Array, int], object] | None = None) -> Survey:
     """Decode a sound once, and show each piece to `visit`."""
-    seconds = speech = 0.0
-    digest = hashlib.sha1(usedforsecurity=False)
+    length = spoken = 0
+    digest, marks = hashlib.sha1(usedforsecurity=False), []
     for piece in sound.decode():
-        seconds += len(piece.samples) / piece.rate
-        speech += speech_seconds(piece.samples, piece.rate)
-        digest.update(piece.samples.data)
-        visit(piece.samples, piece.rate)
-    return Survey(seconds, speech, piece.rate, piece.codec, digest.digest()[:16])
+        samples, rate = piece[:2]
+        activity = find_speech(samples, rate)
+        marks.append(find_landmarks(samples, activity, length))
+        digest.update(samples.data)
+        length += len(samples)
+        spoken += int(np.count_nonzero(activity.is_speech)) * activity.hop
+        if visit:
+            visit(samples, rate)
+    content = digest.digest()[:16], pack(marks)
+    return Survey(length / rate, spoken / rate, piece.true_rate, piece.codec, *content)
 
 
 def survey_vector(row: Array) -> Survey:
     """An embedding of zeros is how encoders say that they heard nothing."""
-    if not row.any():
+    if not np.count_nonzero(row):
         return Survey.nothing()
     values = np.add(row, np.float32(0), dtype=np.float32, order="C")  # −0 becomes 0
-    return Survey(1.0, 1.0, 0, "", hashlib.sha1(values.data, usedforsecurity=False).digest()[:16])
+    return Survey(digest=hashlib.sha1(values.data, usedforsecurity=False).digest()[:16])

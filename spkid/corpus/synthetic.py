@@ -75,7 +75,7 @@ class SyntheticUtterance(Sound):
     pitch: float | None = None
 
     def decode(self) -> Iterator[Piece]:
-        return in_pieces(self.speak().samples, RATE, "synthetic")
+        return in_pieces(Piece(self.speak().samples, RATE, "synthetic", RATE))
 
     def identity(self) -> object:
         return self

@@ -33,7 +33,6 @@ def test_one_talker_in_stereo_gives_the_louder_channel(second):
         ((ONE, OTHER), {}, "two talkers"),
         ((ONE,), {"channel": 1}, "no channel B"),
         ((ONE,), {"start": 500, "end": 1500}, "past the file's end at 3 s"),
-        ((ONE[:0],), {}, "no samples"),
         ((ONE * np.nan,), {}, "NaN"),
     ],
 )

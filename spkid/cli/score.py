@@ -22,7 +22,9 @@ def score(
     key: Annotated[
         Path | None, option("TRIALS", "The trial list, unless the score file holds labels.")
     ] = None,
-    as_json: Annotated[bool, switch("--json", "Print an object for each file, one a line.")] = False,
+    as_json: Annotated[
+        bool, switch("--json", "Print an object for each file, one a line.")
+    ] = False,
     out: Annotated[Path | None, option("DIR", "Also write a report here.")] = None,
     overwrite: options.Overwrite = False,
     dcf: Annotated[

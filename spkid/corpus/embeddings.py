@@ -1,5 +1,6 @@
 """Ready embeddings in a NumPy archive."""
 
+import unicodedata
 import zipfile
 import zlib
 from pathlib import Path
@@ -31,20 +32,30 @@ def read_npz(path: Path, labelled: bool) -> Corpus:
             )
         labels[key] = _texts(arrays[key], f"{path}: '{key}'")
     ids = labels.get("ids") or [f"row {row}" for row in range(len(vectors))]
-    with np.errstate(over="ignore"):
-        vectors = vectors.astype(np.float32, copy=False)
-    broken = np.flatnonzero(~np.isfinite(vectors.reshape(len(vectors), -1)).all(axis=1))
-    if len(broken):
-        raise SpkidError(f"{path}: NaN or infinite values in {first_few(ids[i] for i in broken)}")
+    vectors = finite_vectors(vectors, ids, path)
     utterances = []
     for row, speaker in enumerate(labels.get("speakers") or [""] * len(vectors)):
         where = f"{path}: {ids[row]}"
         if labelled and not speaker:
             raise SpkidError(f"{where}: the speaker is missing")
         session = labels["sessions"][row] or None if "sessions" in labels else None
-        split = parse_split(labels["split"][row], where) if labelled and "split" in labels else None
-        utterances.append(Utterance(where, speaker, session, split, name=ids[row]))
+        split = parse_split(labels["split"][row], where, labelled) if "split" in labels else None
+        utterances.append(
+            Utterance(
+                where, speaker, session, split, name=ids[row] if "ids" in labels else str(row)
+            )
+        )
     return Corpus(path.stem, "embeddings", utterances, vectors)
+
+
+def finite_vectors(vectors: Array, ids: list[str], path: Path) -> Array:
+    """As float32."""
+    with np.errstate(over="ignore"):
+        vectors = vectors.astype(np.float32, copy=False)
+    broken = np.flatnonzero(~np.isfinite(vectors.reshape(len(vectors), -1)).all(axis=1))
+    if len(broken):
+        raise SpkidError(f"{path}: NaN or infinite values in {first_few(ids[i] for i in broken)}")
+    return vectors
 
 
 def _texts(array: Array, where: str) -> list[str]:
@@ -53,7 +64,7 @@ def _texts(array: Array, where: str) -> list[str]:
         texts = np.char.decode(array) if array.dtype.kind == "S" else array.astype(str)
     except UnicodeDecodeError as error:
         raise SpkidError(f"{where} holds bytes that are not UTF-8; store strings") from error
-    return ["" if text == "nan" else text for text in texts.tolist()]
+    return ["" if text == "nan" else unicodedata.normalize("NFC", text) for text in texts.tolist()]
 
 
 def _read_arrays(path: Path, labelled: bool) -> dict[str, Array]:
@@ -70,7 +81,7 @@ def _read_arrays(path: Path, labelled: bool) -> dict[str, Array]:
     for key in ("embeddings", "speakers") if labelled else ("embeddings",):
         if key not in arrays:
             raise SpkidError(f"{path}: no array is named '{key}'; it has {first_few(found, 10)}")
-    for key, slip in (("sessions", "session"), ("split", "splits")):
+    for key, slip in (("sessions", "session"), ("split", "splits"), ("speakers", "speaker")):
         if slip in found and key not in found:  # ignoring it would change the protocol unnoticed
             raise SpkidError(f"{path}: name the array '{slip}' '{key}'")
     return arrays

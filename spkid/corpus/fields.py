@@ -14,11 +14,11 @@ SPLITS: dict[str, Split] = {
 }
 
 
-def parse_split(text: str, where: str) -> Split:
-    try:
-        return SPLITS[text.strip().lower()]
-    except KeyError:
-        raise SpkidError(f"{where}: the split is '{text}', but must be train or test") from None
+def parse_split(text: str, where: str, needed: bool) -> Split | None:
+    split = SPLITS.get(text.strip().lower())
+    if needed and split is None:
+        raise SpkidError(f"{where}: the split is '{text}', but must be train or test")
+    return split
 
 
 def parse_span(start: str, end: str, where: str) -> tuple[float, float | None]:

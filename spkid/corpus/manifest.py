@@ -1,19 +1,19 @@
 """CSV manifests, as people and spreadsheets write them."""
 
-import csv
 import io
 import os
 import re
 from pathlib import Path
 
+from spkid.corpus import sheets
 from spkid.corpus.audio import Clip
 from spkid.corpus.fields import locate, parse_span, parse_split
 from spkid.corpus.model import Corpus, Utterance
 from spkid.errors import SpkidError
 from spkid.text import read_text
 
-COLUMNS = ("path", "speaker", "session", "split", "channel", "start", "end", "id", "utterance")
-_THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
+_MEANINGFUL = ("path", "speaker", "session", "split", "channel", "start", "end")
+COLUMNS = (*_MEANINGFUL, "id", "utterance")
 
 
 def read_manifest(path: Path, labelled: bool) -> Corpus:
@@ -38,7 +38,7 @@ def read_manifest(path: Path, labelled: bool) -> Corpus:
                 speaker=" ".join(row["speaker"].split()),
                 session=" ".join(row["session"].split())
                 or (os.path.realpath(file) if is_segment else None),
-                split=parse_split(row["split"], where) if has_split else None,
+                split=parse_split(row["split"], where, labelled) if has_split else None,
                 sound=Clip(file, start, end, channel),
                 name=row["id"] or row["utterance"] or None,
             )
@@ -52,26 +52,10 @@ def _read_table(path: Path, required: tuple[str, ...]) -> dict[str, dict[str, st
     lines = io.StringIO(read_text(path)).readlines()
     skipped, delimiter, header = _find_header(path, lines, required)
     rows = {}
-    body = lines[skipped:]
-    reader = csv.reader(body, delimiter=delimiter, skipinitialspace=True)
-    read = 0
-    try:
-        for raw in reader:
-            first, read = read, reader.line_num
-            where = f"{path}, line {skipped + first + 1}"
-            cells = [cell.strip() for cell in raw]
-            if not any(cells) or [cell.lower() for cell in cells] == header:
-                continue
-            if "".join(body[first:read]).count('"') % 2 and any("\n" in cell for cell in raw):
-                raise SpkidError(f"{where}: a quotation mark is never closed")
-            if any(cells[len(header) :]):
-                raise SpkidError(
-                    f"{where}: {len(cells)} values under {len(header)} columns; "
-                    f"put a value that holds '{delimiter}' in quotation marks"
-                )
-            rows[where] = dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False))
-    except csv.Error as error:
-        raise SpkidError(f"{path}, line {skipped + read + 1}: {error}") from error
+    for number, cells in sheets.rows(path, lines[skipped:], skipped, delimiter, header):
+        where = f"{path}, line {number}"
+        sheets.refuse_overflow(cells, len(header), delimiter, where)
+        rows[where] = dict.fromkeys(COLUMNS, "") | dict(zip(header, cells, strict=False))
     return rows
 
 
@@ -79,10 +63,9 @@ def _find_header(
     path: Path, lines: list[str], required: tuple[str, ...]
 ) -> tuple[int, str, list[str]]:
     """The header's line number, its delimiter and its names. A title may stand above it."""
-    for number, line in enumerate(lines[:50], 1):
-        for delimiter in ",;\t|":
-            cells = next(csv.reader([line[:4096]], delimiter=delimiter, skipinitialspace=True), [])
-            names = [cell.strip().lower() for cell in cells]
+    for number, line in enumerate(lines[: sheets.TITLE_LINES], 1):
+        for delimiter in sheets.DELIMITERS:
+            names = [cell.lower() for cell in sheets.split_line(line, delimiter)]
             if set(required) <= set(names):
                 for name in COLUMNS:
                     if names.count(name) > 1:
@@ -90,12 +73,13 @@ def _find_header(
                 _refuse_misspelt(names, f"{path}, line {number}")
                 return number, delimiter, names
     first = next((line.strip()[:80] for line in lines if line.strip()), "")
-    raise SpkidError(f"{path}: no header names the columns path and speaker; it starts '{first}'")
+    wanted = "columns path and speaker" if "speaker" in required else "column path"
+    raise SpkidError(f"{path}: no header names the {wanted}; it starts '{first}'")
 
 
 def _refuse_misspelt(names: list[str], where: str) -> None:
     """Other columns are ignored, but ignoring `session_id` would change the protocol unnoticed."""
-    for column in COLUMNS[:-2]:
+    for column in _MEANINGFUL:
         for name in names if column not in names else ():
             if re.fullmatch(rf"{column}(s|[ _-]?(id|name|time|s|sec|secs|seconds|\(s\)))", name):
                 raise SpkidError(f"{where}: if the column '{name}' is the {column}, name it so")
@@ -108,11 +92,7 @@ def _settle_decimal_commas(rows: dict[str, dict[str, str]]) -> None:
         for column in ("start", "end")
         if "," in row[column]
     ]
-    if commas and all(_THOUSANDS.fullmatch(row[column]) for _, row, column in commas):
-        where, row, column = commas[0]
-        raise SpkidError(
-            f"{where}: in '{row[column]}' the comma could mark decimals or thousands; use a point"
-        )
+    sheets.refuse_unclear_commas([row[c] for _, row, c in commas], lambda index: commas[index][0])
     for _, row, column in commas:
         if "." not in row[column]:
             row[column] = row[column].replace(",", ".")

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from spkid.errors import SpkidError
@@ -14,7 +14,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 def split_line(line: str, delimiter: str) -> list[str]:
     """One line's cells, without the empty ones at its end. " " is any run of white space."""
-    line = " ".join(line[:8192].split()) if delimiter == " " else line[:8192].rstrip()
+    line = " ".join(line[:8192].split()) if delimiter == " " else line[:8192]
     cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     return _trimmed(cells)
 
@@ -62,7 +62,11 @@ def refuse_overflow(cells: list[str], width: int, delimiter: str, where: str) ->
         )
 
 
-def unclear_comma(numbers: Iterable[str]) -> str | None:
-    """A number such as 1,250, unless another shows that commas mark decimals."""
-    commas = [text for text in numbers if "," in text]
-    return commas[0] if commas and all(map(_THOUSANDS.fullmatch, commas)) else None
+def refuse_unclear_commas(numbers: list[str], where: Callable[[int], str]) -> None:
+    """1,250 is unclear, unless another number shows that commas mark decimals."""
+    commas = [index for index, text in enumerate(numbers) if "," in text]
+    if commas and all(_THOUSANDS.fullmatch(numbers[index]) for index in commas):
+        raise SpkidError(
+            f"{where(commas[0])}: in '{numbers[commas[0]]}' the comma could mark decimals or "
+            "thousands; use a point"
+        )

@@ -159,7 +159,9 @@ def _key(trials: Trials) -> Key:
 def _costs(row: Row, points: Sequence[OperatingPoint], scores: Array, key: Key) -> Row:
     """The least and the actual cost at the usual operating points and these, by `point_name`."""
     costs = {
-        f"{kind}_dcf": {point_name(p): row[f"{kind}_{name}"] for name, p in OPERATING_POINTS.items()}
+        f"{kind}_dcf": {
+            point_name(p): row[f"{kind}_{name}"] for name, p in OPERATING_POINTS.items()
+        }
         for kind in ("min", "act")
     }
     if points:
@@ -222,4 +224,4 @@ def _figures(name: str, path: Path, results: list[Row], warnings: list[str]) -> 
     main, *parts = (row for row in results if row["system"] == name)
     conditions = {row["condition"]: plain(row) for row in parts}
     heading = {"system": name, "path": str(path)}
-    return heading | plain(main) | {"conditions": conditions, "warnings": warnings}
+    return {**heading, **plain(main), "conditions": conditions, "warnings": warnings}

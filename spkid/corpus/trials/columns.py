@@ -79,11 +79,7 @@ class Columns:
         for number, text in enumerate(texts):
             if not NUMBER.fullmatch(text):
                 raise self._misfit(column, number, "a score")
-        if unclear := sheets.unclear_comma(texts):
-            where = self.where(np.argmax(index == texts.index(unclear)))
-            raise SpkidError(
-                f"{where}: in '{unclear}' the comma could mark decimals or thousands; use a point"
-            )
+        sheets.refuse_unclear_commas(texts, lambda number: self.where(np.argmax(index == number)))
         values = [float(text.replace(",", ".").replace("−", "-")) for text in texts]
         return np.asarray(np.array(values)[index])
 

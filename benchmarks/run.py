@@ -9,6 +9,7 @@ import os
 import front_end
 import reducers
 import scaling
+import score_files
 import study
 import svm_solvers
 from problems import PROBLEMS
@@ -25,6 +26,7 @@ if __name__ == "__main__":
         "solvers": lambda: svm_solvers.run(arguments.inputs),
         "reducers": reducers.run,
         "front-end": front_end.run,
+        "score-files": score_files.run,
         "study": study.run,
     }
     parser = argparse.ArgumentParser(description=__doc__)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from spkid.compute import Array
-from spkid.corpus.trials import Trials, read_scores, read_trials, trial_speakers
+from spkid.corpus.trials import Trials, read_scores, trial_speakers
 from spkid.errors import SpkidError, unknown
 from spkid.harness.finish import check_out, finish
 from spkid.harness.rows import Row, Tables
@@ -88,10 +88,10 @@ def score(
     if out:
         check_out(out, overwrite)
 
-    trials, values = None if key is None else read_trials(key), {}
-    for name, path in files.items():
-        trials, values[name] = read_scores(path, trials)
-    assert trials is not None
+    values, (first, *others) = {}, files
+    trials, values[first] = read_scores(files[first], key)
+    for name in others:
+        trials, values[name] = read_scores(files[name], trials)
     listing = _key(trials)
     warnings = trials.warnings + _cautions(trials, listing)
     rows: Tables = {}

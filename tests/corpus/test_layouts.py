@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from spkid import SpkidError
 from spkid.corpus import Clip, load_corpus
@@ -65,6 +66,44 @@ def test_linked_folders_are_read_once():
     Path("corpus/a/up").symlink_to("..")
     Path("corpus/0-alias").symlink_to("a")
     assert who("corpus") == [("a", None, None), ("b", None, None)]
+
+
+def test_a_link_never_gives_speech_to_another_speaker():
+    touch("corpus/a/1.wav", "corpus/b/day/1.wav")
+    Path("corpus/a/borrowed").symlink_to("../b/day")
+    Path("corpus/a/outer").symlink_to("../..")
+    Path("corpus/dangling").symlink_to("nowhere")
+    assert who("corpus") == [("a", None, None), ("b", "day", None)]
+
+
+@pytest.mark.parametrize("kind", ["WAV", "FLAC", "OGG", "NIST", "AIFF", "MP3", "AU", "CAF", "W64"])
+def test_audio_is_found_by_its_content(kind):
+    touch("corpus/a/empty")
+    Path("corpus/a/notes").write_text("RIFF is a format", "utf-16")
+    for name in ("take", "take.dat"):
+        soundfile.write(f"corpus/a/{name}", np.zeros(2000), 16000, format=kind)
+    assert [u.sound.path.name for u in load_corpus("corpus").utterances] == ["take", "take.dat"]
+
+
+def test_without_labels_no_layout_is_refused():
+    touch("c/loose.wav", "c/train/a/1.wav", "c/enroll/2.wav", "c/dev-clean/b/day/1.wav")
+    found = [(u.speaker, u.split) for u in load_corpus("c", labelled=False).utterances]
+    assert found == [("b", None), ("", "train"), ("", None), ("a", "train")]
+    Path("list.csv").write_text("path,split\na.wav,dev\nb.wav,train\n")
+    assert [u.split for u in load_corpus("list.csv", labelled=False).utterances] == [None, "train"]
+
+
+def test_voxcelebs_split_enrols_set_1_and_tests_set_3():
+    names = [f"id10001/{video * 11}/00001.wav" for video in "abc"]
+    touch(*(f"vox/wav/{name}" for name in names))
+    lines = "".join(f"{number} {name}\r\n" for number, name in enumerate(names, 1))
+    Path("vox/iden_split.txt").write_text(lines)
+    expected = [("id10001", "a" * 11, "train"), ("id10001", "c" * 11, "test")]
+    assert who("vox") == who("vox/iden_split.txt") == expected
+    assert len(load_corpus("vox", labelled=False).utterances) == 3
+    Path("vox/wav", names[2]).unlink()
+    with pytest.raises(SpkidError, match="1 of its files are not under"):
+        load_corpus("vox")
 
 
 def test_train_and_test_folders_are_a_split():

@@ -3,7 +3,6 @@
 import io
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any, SupportsInt
@@ -14,6 +13,7 @@ from pyarrow import compute, csv
 
 from spkid.compute import Array
 from spkid.corpus import sheets
+from spkid.corpus.trials.distinct import distinct
 from spkid.corpus.trials.words import LABELS, NUMBER, is_verdict, role
 from spkid.errors import SpkidError
 from spkid.text import read_utf8
@@ -33,7 +33,7 @@ class Columns:
             raise SpkidError(f"{path}: lists no trials")
         self.width = len(self.header) or widths.most_common(1)[0][0]
         self._table = self._read_as_it_is() or self._read_tidied()
-        self.texts = cache(self._texts)
+        self._texts: dict[int, tuple[list[str], Array]] = {}
 
     def __len__(self) -> int:
         return len(self._table)
@@ -46,11 +46,13 @@ class Columns:
         cells = self._table[column]
         return [cells[row].as_py().strip() for row in range(0, len(self), 1 + len(self) // 100)]
 
-    def _texts(self, column: int) -> tuple[list[str], Array]:
+    def texts(self, column: int) -> tuple[list[str], Array]:
         """The column's distinct texts, and each row's index among them."""
-        encoded = self._table[column].dictionary_encode()
-        texts = [text.strip() for text in encoded.chunks[-1].dictionary.to_pylist()]
-        return merge(texts, np.concatenate([np.from_dlpack(c.indices) for c in encoded.chunks]))
+        if column not in self._texts:
+            texts, index = distinct(self._table[column])
+            trimmed = [text.strip() for text in texts]
+            self._texts[column] = (texts, index) if trimmed == texts else merge(trimmed, index)
+        return self._texts[column]
 
     def names(self, column: int) -> tuple[list[str], Array]:
         texts, index = self.texts(column)

@@ -1,11 +1,15 @@
 """Read a score file, and join it to its key by trial."""
 
+import operator
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from spkid.compute import Array
+from spkid.compute import Array, parallel_map
 from spkid.corpus.names import Names
 from spkid.corpus.trials.columns import Columns
 from spkid.corpus.trials.layouts import Layout, layouts, only_reading, refuse_repeats, trials_of
@@ -25,8 +29,9 @@ _FORMS = (
 
 def read_scores(path: str | Path, key: str | Path | Trials | None = None) -> tuple[Trials, Array]:
     """The key's trials, or with no key the file's own, and their scores in that order."""
-    listed = key if key is None or isinstance(key, Trials) else read_trials(key)
-    columns = Columns(Path(path))
+    jobs: list[Callable[[], Any]] = [partial(_parse, Path(path))]
+    jobs += [partial(read_trials, key)] if isinstance(key, str | Path) else []
+    (columns, candidates), listed, *_ = *parallel_map(operator.call, jobs), key
 
     def read(layout: Layout) -> tuple[Trials, Array]:
         if "score" not in layout:
@@ -37,10 +42,20 @@ def read_scores(path: str | Path, key: str | Path | Trials | None = None) -> tup
         if len(broken := np.flatnonzero(np.isnan(scores))):
             named = f" for {trials.name(broken)}" if trials.is_named else ""
             raise SpkidError(f"{columns.where(broken[0])}: the score is NaN{named}")
-        refuse_repeats(trials)
-        return (trials, scores) if listed is None else _join(listed, trials, scores)
+        if listed is None:
+            refuse_repeats(trials)
+            return trials, scores
+        return _join(listed, trials, scores)
 
-    return only_reading(columns, layouts(columns, _FORMS), read)
+    return only_reading(columns, candidates, read)
+
+
+def _parse(path: Path) -> tuple[Columns, list[Layout]]:
+    """The slow part, which needs no key."""
+    columns = Columns(path)
+    candidates = layouts(columns, _FORMS)
+    parallel_map(columns.texts, [at for role, at in candidates[0].items() if role != "score"])
+    return columns, candidates
 
 
 def _join(key: Trials, scored: Trials, scores: Array) -> tuple[Trials, Array]:
@@ -51,6 +66,8 @@ def _join(key: Trials, scored: Trials, scores: Array) -> tuple[Trials, Array]:
                 "write 'enrol test score' on each line"
             )
     rows, warnings = _rows(key, scored), []
+    if len(scored) != len(key) or (rows < 0).any():  # else each row is one trial of the key's
+        refuse_repeats(scored)
     if (rows < 0).any():
         turned = replace(
             scored, models=scored.tests, tests=scored.models, model=scored.test, test=scored.model
@@ -75,15 +92,12 @@ def _join(key: Trials, scored: Trials, scores: Array) -> tuple[Trials, Array]:
 
 def _numbers(names: list[str], wanted: list[str]) -> Array:
     """Each name's index in `wanted`, or −1. Paths may be spelt apart, if they pair one to one."""
-    numbers = np.full(len(names), -1)
-    own, listed = Names(names), Names(wanted)
-    lacking = []
-    for number, name in enumerate(wanted):
-        if rows := own.exact(name):
-            numbers[rows[0]] = number
-        else:
-            lacking.append(number)
-    if lacking:
+    exact = {name: number for number, name in enumerate(wanted)}
+    numbers = np.array([exact.get(name, -1) for name in names])
+    if lacking := np.flatnonzero(
+        np.bincount(numbers + 1, minlength=len(wanted) + 1)[1:] == 0
+    ).tolist():
+        own, listed = Names(names), Names(wanted)
         pairs = {(row, number) for number in lacking for row in own.find(wanted[number])}
         spare = np.flatnonzero(numbers < 0).tolist()
         pairs |= {(row, number) for row in spare for number in listed.find(names[row])}
@@ -106,11 +120,25 @@ def _rows(key: Trials, scored: Trials) -> Array:
         table = np.full(pairs + 1, -1, np.int32)  # the last place takes the code −1
         table[codes] = np.arange(len(codes), dtype=np.int32)
         return table[wanted]
-    order, wanted_order = np.argsort(codes), np.argsort(wanted)
-    places = np.searchsorted(codes[order], wanted[wanted_order]).clip(max=len(codes) - 1)
+    (codes, order), (wanted, wanted_order) = parallel_map(_sorted, [codes, wanted])
+    if not np.array_equal(codes, wanted):
+        places = np.searchsorted(codes, wanted).clip(max=len(codes) - 1)
+        order = np.where(codes[places] == wanted, order[places], -1)
     rows = np.empty(len(key), np.int64)
-    rows[wanted_order] = order[places]
-    return np.where(codes[rows] == wanted, rows, -1)
+    rows[wanted_order] = order
+    return rows
+
+
+def _sorted(codes: Array) -> tuple[Array, Array]:
+    """The codes in order, and their rows. One sort of both together is far faster than argsort."""
+    bits = len(codes).bit_length()
+    if int(codes.max()).bit_length() + bits > 63:
+        order = np.argsort(codes)
+        return codes[order], order
+    both = codes << bits
+    both |= np.arange(len(codes))
+    both.sort()
+    return both >> bits, both & ((1 << bits) - 1)
 
 
 def _missing(key: Trials, scored: Trials, rows: Array, turned: Array) -> SpkidError:

@@ -22,12 +22,18 @@ def trial_speakers(trials: Trials) -> tuple[Array, Array, list[str]]:
     names = trials.models + trials.tests
     for labels in _guesses(trials, names):
         if all(labels) and not any(map(len, contradictions(trials, labels))):
-            return connect(trials, labels, names)
+            speakers = sorted(set(labels))
+            numbers = {speaker: number for number, speaker in enumerate(speakers)}
+            speaker = np.array([numbers[label] for label in labels])
+            return speaker[: len(trials.models)], speaker[len(trials.models) :], speakers
     labels = [trials.definitions.get(name, Model()).speaker for name in trials.models]
     labels += [""] * len(trials.tests)
-    apart, together = connect(trials, labels), connect(trials, labels, names)
-    # Models 1, 2, 3 and tests 1, 2, 3 need not be the same utterances.
-    return together if _confusions(trials, together) <= _confusions(trials, apart) else apart
+    together = connect(trials, labels, names)
+    if confusions := _confusions(trials, together):
+        # Models 1, 2, 3 and tests 1, 2, 3 need not be the same utterances.
+        apart = connect(trials, labels)
+        return apart if _confusions(trials, apart) < confusions else together
+    return together
 
 
 def _guesses(trials: Trials, names: list[str]) -> Iterator[list[str]]:
@@ -35,13 +41,19 @@ def _guesses(trials: Trials, names: list[str]) -> Iterator[list[str]]:
         return
     yield [match[1] if (match := _VOXCELEB.search(name)) else "" for name in names]
     if trials.is_target is not None:
-        paths = []
-        for side in (trials.models, trials.tests):
-            slashed = [name.replace("\\", "/") for name in side]
-            shared = posixpath.commonprefix(slashed).rfind("/") + 1
-            paths += [path[shared:] for path in slashed]
-        for end in ("/", "[-/]", "[-_/]"):
-            yield [re.split(end, path, maxsplit=1)[0] for path in paths]
+        together = _inner(names)
+        apart = _inner(trials.models) + _inner(trials.tests)  # as in enrol/… and test/…
+        for paths in [together] + [apart] * (apart != together):
+            for end in ("/", "[-/]", "[-_/]"):
+                split = re.compile(end).split
+                yield [split(path, 1)[0] for path in paths]
+
+
+def _inner(names: list[str]) -> list[str]:
+    """Without the folders that they all share."""
+    paths = [name.replace("\\", "/") for name in names]
+    shared = posixpath.commonprefix(paths).rfind("/") + 1
+    return [path[shared:] for path in paths]
 
 
 def contradictions(trials: Trials, labels: Sequence[str]) -> tuple[Array, Array]:
@@ -82,14 +94,16 @@ def connect(
         one = np.concatenate([one, trials.model[trials.is_target]])
         other = np.concatenate([other, trials.test[trials.is_target] + count])
     # A speaker takes the first of its labels, else of its models' names, else of its tests'.
-    order = sorted(
-        range(len(names)), key=lambda i: (not labels[i], labels[i], i >= count, names[i])
-    )
+    titles = [
+        f"0{label}" if label else f"{1 + (at >= count)}{name}"
+        for at, (label, name) in enumerate(zip(labels, names, strict=True))
+    ]
+    order = sorted(range(len(names)), key=titles.__getitem__)
     rank = np.argsort(order)
     roots, speaker = np.unique(
         _roots(len(names), rank[one], rank[other])[rank], return_inverse=True
     )
-    return speaker[:count], speaker[count:], [labels[order[r]] or names[order[r]] for r in roots]
+    return speaker[:count], speaker[count:], [titles[order[root]][1:] for root in roots]
 
 
 def _roots(nodes: int, one: Array, other: Array) -> Array:

@@ -12,6 +12,8 @@ from spkid.harness.training import train
 from spkid.svm import Backend
 from spkid.svm.against import fit_against, works_together
 
+FOLDS = 5
+
 
 class Models(Protocol):
     def pairs(self, X: Array, model: Array, row: Array) -> Array:
@@ -78,29 +80,33 @@ class Enroller:
         if isinstance(self._solver, Backend) and self._solver.learns:
             self._solver.learn(X, y)
 
-    def enroll(self, X: Array, owner: Array) -> Models:
+    def enroll(self, X: Array, owner: Array, negatives: Array | slice = slice(None)) -> Models:
         """Model m, from the rows whose owner is m. Every model has one."""
         solver = self._solver
         if isinstance(solver, Backend):
             return _InnerProducts(solver.model_vectors(X, owner), solver.test_vectors)
+        background = self._X[negatives]
         if works_together(solver):
-            models = fit_against(solver, X, owner, self._X)
+            models = fit_against(solver, X, owner, background)
             self.stops.append(solver.status_)
             return _InnerProducts(models, lambda X: np.pad(X, ((0, 0), (0, 1)), constant_values=1))
         each = []
         for own in (X[owner == model] for model in range(owner.max() + 1)):
-            y = np.repeat([0, 1], [len(self._X), len(own)])
-            each.append(self._classifier(np.concatenate([self._X, own]), y))
+            both, y = (
+                np.concatenate([background, own]),
+                np.repeat([0, 1], [len(background), len(own)]),
+            )
+            *_, point = train(self._plugin, both, y, np.arange(2), self._seed, curve=False)
+            self.stops.append(getattr(point.model, "status_", None))
+            each.append(point.model)
         return _Classifiers(each)
 
-    def cohort(self) -> Callable[[Array], Array]:
-        """From vectors to their scores against a model of each background speaker."""
-        if isinstance(self._solver, Backend):
-            return self.enroll(self._X, self._y).matrix
-        classifier = self._classifier(self._X, self._y)
-        return lambda X: decide(classifier, X)
-
-    def _classifier(self, X: Array, y: Array) -> Any:
-        *_, point = train(self._plugin, X, y, np.unique(y), self._seed, curve=False)
-        self.stops.append(getattr(point.model, "status_", None))
-        return point.model
+    def cohort(self, rows: Array, owner: Array) -> list[Models]:
+        """Models from these rows of the background. No SVM has its own speaker as a negative."""
+        fold = self._y % (1 if isinstance(self._solver, Backend) else FOLDS)
+        parts = []
+        for own in np.unique(fold[rows]):
+            is_in = fold[rows] == own
+            numbers = np.unique(owner[is_in], return_inverse=True)[1]
+            parts.append(self.enroll(self._X[rows[is_in]], numbers, fold != own))
+        return parts

@@ -21,6 +21,8 @@ from spkid.metrics.normalisation import Standard
 
 HELD_SHARE = 0.3  # of the background's speakers, for tuning and calibration
 HELD_MOST = 200
+SIDE = int(TRIALS**0.5)  # their models, and their tests
+COHORT_MODELS = 2000
 
 
 class Trained(NamedTuple):
@@ -53,7 +55,10 @@ class Pairs:
         began = perf_counter()
         enroller = Enroller(system, X, y, self.seed)
         models = enroller.enroll(own, self.owner)
-        cohort = enroller.cohort() if system.norm.name != "none" else None
+        cohort, size = [], 0
+        if system.norm.name != "none":
+            rows, owner = self._as_models(np.arange(len(y)), COHORT_MODELS)
+            cohort, size = enroller.cohort(rows, owner), owner.max() + 1
         seconds = perf_counter() - began
         by_model = self._standards(system, models, X) if system.norm.name == "asnorm" else None
 
@@ -62,12 +67,14 @@ class Pairs:
             scores = models.pairs(vectors, self.model, self.test)
             if not np.isfinite(scores).all():
                 raise SpkidError("the solver gave scores that are NaN or infinite")
-            if cohort is None:
+            if not cohort:
                 return scores
-            top, parts = system.norm.kept(y.max() + 1), blocks(len(vectors), 512)
-            by_test = Standard.join(
-                parallel_map(lambda p: Standard.of(cohort(vectors[p]), top), parts)
-            )
+
+            def standard(rows: slice) -> Standard:
+                against = np.hstack([part.matrix(vectors[rows]) for part in cohort])
+                return Standard.of(against, system.norm.kept(size))
+
+            by_test = Standard.join(parallel_map(standard, blocks(len(vectors), 512)))
             normal = by_test.apply(scores, self.test)
             return normal if by_model is None else (normal + by_model.apply(scores, self.model)) / 2
 
@@ -79,8 +86,25 @@ class Pairs:
         scores = np.hstack([models.matrix(some[rows]).T for rows in blocks(len(some), 1024)])
         return Standard.of(scores, system.norm.kept(len(some)))
 
+    def _as_models(self, rows: Array, most: int) -> tuple[Array, Array]:
+        """Deal these background rows into models as large as the list's, whose scores compare.
+
+        Gives rows and their models. Every speaker gets one model before any gets a second.
+        """
+        size, random = int(np.median(np.bincount(self.owner))), np.random.default_rng(self.seed)
+        rows = random.permutation(rows)
+        speakers = self.background.labels.speakers[rows]
+        order = np.argsort(speakers, kind="stable")
+        rows, speakers = rows[order], speakers[order]
+        first, last = (np.searchsorted(speakers, speakers, side) for side in ("left", "right"))
+        turn = (np.arange(len(rows)) - first) // size
+        is_full = turn < np.maximum((last - first) // size, 1)
+        place = random.permutation(speakers.max() + 1)[speakers]
+        owner = np.unique((turn * (speakers.max() + 1) + place)[is_full], return_inverse=True)[1]
+        return rows[is_full][owner < most], owner[owner < most]
+
     def held_out(self) -> Self:
-        """All pairs among some background speakers, with models as large as the list's."""
+        """All pairs among some background speakers."""
         labels, seed = self.background.labels, derive_seed(self.seed, "held out")
         random, is_held_out = np.random.default_rng(seed), hold_out(labels, seed)[1]
         is_test = is_held_out & ~np.isin(labels.groups, labels.groups[~is_held_out])
@@ -91,23 +115,15 @@ class Pairs:
                 "tuning and calibration hold out background speakers: they need four, and two of "
                 "them with two utterances each"
             )
-        held = random.permutation(able)[:count]
-        is_on_trial, size = np.isin(labels.speakers, held), int(np.median(np.bincount(self.owner)))
-        side = int(TRIALS**0.5) // count  # models a speaker, and tests
-        enrolments, tests = [], []
-        for speaker in held:
-            own = random.permutation(np.flatnonzero(labels.speakers == speaker))
-            enrols = own[~is_held_out[own]]
-            enrolments += np.array_split(
-                enrols[: side * size], np.clip(len(enrols) // size, 1, side)
-            )
-            tests.append(own[is_test[own]][:side])
-        test = np.concatenate(tests)
-        pairs = np.indices((len(enrolments), len(test))).reshape(2, -1)
+        is_on_trial = np.isin(labels.speakers, random.permutation(able)[:count])
+        rows, owner = self._as_models(np.flatnonzero(is_on_trial & ~is_held_out), SIDE)
+        is_enrolled = np.isin(labels.speakers, labels.speakers[rows])
+        test = random.permutation(np.flatnonzero(is_enrolled & is_test))[:SIDE]
+        pairs = np.indices((owner.max() + 1, len(test))).reshape(2, -1)
         return replace(
             self,
-            enrolment=self.background[np.concatenate(enrolments)],
-            owner=np.repeat(np.arange(len(enrolments)), [len(rows) for rows in enrolments]),
+            enrolment=self.background[rows],
+            owner=owner,
             tests=self.background[test],
             model=pairs[0],
             test=pairs[1],

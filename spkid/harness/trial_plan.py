@@ -8,7 +8,7 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus import Corpus
 from spkid.corpus.trials import Bound, Trials
-from spkid.errors import SpkidError, first_few
+from spkid.errors import SpkidError
 from spkid.harness.material import SYNTHETIC, Material
 from spkid.harness.protocol import FLATTERS
 from spkid.harness.speech import Rows
@@ -74,12 +74,9 @@ class TrialPlan:
                 self.enrolment.index[np.minimum(first + offset, last - 1)], tested
             )
         if len(leaks := suspects[is_leak]):
-            names = (
-                f"'{trials.models[trials.model[t]]} {trials.tests[trials.test[t]]}'" for t in leaks
-            )
             raise SpkidError(
                 f"{trials.path}: in {len(leaks):,} trials the test repeats or overlaps the "
-                f"enrolment's speech: {first_few(names, 3)}; remove those trials"
+                f"enrolment's speech: {trials.name(leaks)}; remove those trials"
             )
 
     def listing(self) -> Listing:

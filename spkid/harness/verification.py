@@ -1,6 +1,7 @@
 """Carry out a verification study: bind the list, extract, audit, and score with every system."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -120,4 +121,5 @@ def _stems(recipes: Sequence[Recipe]) -> dict[str, str]:
 
 
 def _names(trials: Trials, stem: str) -> list[str]:
-    return list(score_files(trials, np.zeros(len(trials)), stem))
+    first = replace(trials, model=trials.model[:1], test=trials.test[:1])
+    return list(score_files(first, np.zeros(1), stem))

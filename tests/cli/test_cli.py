@@ -1,3 +1,4 @@
+import os
 import signal
 import subprocess
 import sys
@@ -72,6 +73,7 @@ def test_an_interrupted_run_leaves_nothing_behind(embeddings, tmp_path, monkeypa
     assert process.returncode == 128 + how
     assert not Path("o").exists()
     assert not list(Path("scratch").iterdir())
+    assert not list(Path(os.environ["SPKID_CACHE"]).glob("spkid-run-*"))
 
 
 def test_help_loads_no_numeric_library():

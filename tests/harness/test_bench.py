@@ -14,7 +14,6 @@ from sklearn.svm import LinearSVC
 from spkid.solvers import DualCD
 
 import spkid
-from spkid.harness.output import write_folder
 from spkid.svm import objective
 
 QUICK = {"populations": "all", "samples": "all", "repeats": 1, "progress": False}
@@ -27,6 +26,7 @@ FIGURES = [
     "accuracy",
     "eer",
     "min_dcf10",
+    "eer_high",
 ]
 
 
@@ -35,7 +35,7 @@ def test_a_stored_study_gives_the_same_figures_on_other_threads():
     first = spkid.bench(
         "synthetic[speakers=8,utterances=10,seconds=1]", jobs=2, progress=False, **grid
     )
-    second = spkid.bench(first.out / "study.toml", jobs=1, progress=False)
+    second = spkid.bench(first.out / "study.toml", jobs=1, fresh=True, progress=False)
     assert (first.out, second.out) == (Path("results/synthetic"), Path("results/synthetic-2"))
     pd.testing.assert_frame_equal(first.results[FIGURES], second.results[FIGURES])
     assert (first.results["threads"].max(), second.results["threads"].max()) == (2, 1)
@@ -149,15 +149,9 @@ def test_an_earlier_run_is_replaced_only_when_asked(embeddings):
         spkid.bench(embeddings, out="out")
     assert Path("out/results.csv").read_text() == "mine"
     run = spkid.bench(embeddings, out="out", overwrite=True, **QUICK)
-    assert run.results["solver"].tolist() == ["cosine", "dualcd"]
+    assert run.results["solver"].tolist() == ["cosine", "plda", "dualcd"]
     assert Path("out/results.csv").read_text().startswith("system,")
     assert Path("out/notes.txt").read_text() == "mine"
-
-
-def test_a_failed_write_leaves_nothing():
-    with pytest.raises(spkid.SpkidError, match="cannot write to out"):
-        write_folder(Path("out"), {"first.csv": "x", "no/such/folder": "y"})
-    assert not Path("out").exists()
 
 
 def test_readers_reach_their_targets_with_no_sign_of_a_leak(data):

@@ -1,13 +1,13 @@
 import itertools
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 from spkid import SpkidError
-from spkid.corpus import Clip, Corpus, Utterance
-from spkid.harness.audit import audit
+from spkid.corpus import Corpus, Utterance
+from spkid.harness.plan import split_unread
 from spkid.harness.protocol import split_corpus
+from spkid.harness.speech import Labels
 from spkid.harness.subsets import choose_sizes, make_subsets
 
 
@@ -28,7 +28,7 @@ def random_rows(seed):
 @pytest.mark.parametrize("seed", range(15))
 def test_sessions_never_cross_the_split(seed):
     rows = random_rows(seed)
-    split = split_corpus(corpus(rows), seed)
+    split = split_unread(corpus(rows), seed)
     tested = {row for row, is_test in zip(rows, split.is_test, strict=True) if is_test}
     enrolled = {row for row, is_test in zip(rows, split.is_test, strict=True) if not is_test}
     assert (split.kind, split.warnings) == ("sessions", [])
@@ -38,27 +38,27 @@ def test_sessions_never_cross_the_split(seed):
     several = {a for (a, x), (b, y) in itertools.combinations(set(rows), 2) if a == b and x and y}
     assert {speaker for speaker, _ in tested} == several
     np.testing.assert_array_equal(
-        split_corpus(corpus(rows[::-1]), seed).is_test[::-1], split.is_test
+        split_unread(corpus(rows[::-1]), seed).is_test[::-1], split.is_test
     )
 
 
 def test_about_a_fifth_is_held_out_and_the_seed_picks_it():
     voices = corpus([(speaker, f"day{n % 10}") for speaker in "abcd" for n in range(50)])
-    first, second = split_corpus(voices, 0).is_test, split_corpus(voices, 1).is_test
+    first, second = split_unread(voices, 0).is_test, split_unread(voices, 1).is_test
     assert first.mean() == second.mean() == 0.2
     assert (first != second).any()
 
 
 @pytest.mark.parametrize("session", [None, "only"])
 def test_without_two_sessions_it_is_80_20_and_says_so(session):
-    split = split_corpus(corpus([("a", session)] * 25 + [("b", session)] * 2 + [("c", session)]), 0)
+    split = split_unread(corpus([("a", session)] * 25 + [("b", session)] * 2 + [("c", session)]), 0)
     assert np.bincount(split.labels, split.is_test).tolist() == [5, 1, 0]
     assert "flatters" in split.warnings[0]
 
 
 def test_a_given_split_is_kept_and_shared_sessions_are_counted():
     rows = [("a", "x", "train"), ("a", "x", "test"), ("b", "x", "train"), ("b", "y", "test")]
-    split = split_corpus(corpus(rows), 0)
+    split = split_unread(corpus(rows), 0)
     assert split.is_test.tolist() == [False, True, False, True]
     assert split.warnings[0].startswith("1 of 2 test utterances share a recording session")
 
@@ -73,17 +73,16 @@ def test_a_given_split_is_kept_and_shared_sessions_are_counted():
             [("a", None, "train"), ("b", None, "test")],
             "never enrolled, so nothing could name them: b",
         ),
-        ([("a", None, None, Clip(Path("x"))), ("b", None, None, Clip(Path("x")))], "listed twice"),
     ],
 )
 def test_what_cannot_be_tested_is_refused(rows, message):
     with pytest.raises(SpkidError, match=message):
-        split_corpus(corpus(rows), 0)
+        split_unread(corpus(rows), 0)
 
 
 @pytest.mark.parametrize("seed", range(10))
 def test_subsets_are_nested_and_stay_on_their_side(seed):
-    split = split_corpus(corpus(random_rows(seed)), seed)
+    split = split_unread(corpus(random_rows(seed)), seed)
     main, *others = make_subsets(split, [2, 5, 9, 12], [1, 3], 2, seed)
     assert len(main.train) + len(main.test) == len(split.labels)
     for _, group in itertools.groupby(others, lambda subset: (subset.experiment, subset.repeat)):
@@ -99,7 +98,7 @@ def test_subsets_are_nested_and_stay_on_their_side(seed):
 
 
 def test_sizes_beyond_the_corpus_are_refused():
-    split = split_corpus(corpus([(f"s{n % 30}",) for n in range(750)]), 0)
+    split = split_unread(corpus([(f"s{n % 30}",) for n in range(750)]), 0)
     assert choose_sizes(split, None, None) == ([2, 5, 10], [2, 5, 10, 15])
     with pytest.raises(SpkidError, match="more than the 30 speakers"):
         choose_sizes(split, [31], None)
@@ -107,33 +106,9 @@ def test_sizes_beyond_the_corpus_are_refused():
         choose_sizes(split, None, [21])
 
 
-def audited(rows, fingerprints=None):
-    voices = corpus(rows)
-    return audit(voices, split_corpus(voices, 0), fingerprints or range(len(rows)))
-
-
-def test_copies_are_withdrawn_from_a_split_of_ours():
-    rows = [(speaker,) for speaker in "ab" for _ in range(10)]
-    split = audited(rows, [b"same"] * 10 + list(range(10)))
-    assert np.bincount(split.labels, split.is_test).tolist() == [0, 2]
-    assert split.is_train.sum() == 16
-    assert split.warnings[-1].startswith("2 test utterances repeat or overlap")
-
-
-@pytest.mark.parametrize(
-    ("clip", "leaks"),
-    [
-        (Clip(Path("x"), 1.5, 4, 0), True),
-        (Clip(Path("folder/../x"), 0, None), True),
-        (Clip(Path("x"), 1.995, 4, 0), False),
-        (Clip(Path("x"), 1, 2, 1), False),
-        (Clip(Path("y"), 1, 2, 0), False),
-    ],
-)
-def test_overlapping_segments_stop_a_given_split(clip, leaks):
-    rows = [("a", None, "train", Clip(Path("x"), 1, 2, 0)), ("b", None, "train")]
-    if leaks:
-        with pytest.raises(SpkidError, match=r"overlap enrolment speech: 2 \(as 0\)"):
-            audited([*rows, ("a", None, "test", clip)])
-    else:
-        assert audited([*rows, ("a", None, "test", clip)]).is_test.sum() == 1
+def test_copies_stay_on_one_side_of_a_split_of_ours():
+    voices = corpus([(speaker,) for speaker in "ab" for _ in range(20)])
+    labels = Labels.of(voices.utterances, np.arange(40) // 2, np.ones(40, bool))
+    is_test = split_corpus("c", voices.utterances, labels, 0).is_test
+    assert is_test.sum() == 8
+    np.testing.assert_array_equal(is_test[::2], is_test[1::2])

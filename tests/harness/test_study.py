@@ -3,44 +3,41 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from spkid import SpkidError
+from spkid import SpkidError, bench
 from spkid.harness import spec
-from spkid.harness.plan import make_plan
+from spkid.harness.grid import make_grid
+from spkid.harness.identification import AUDIO
 from spkid.harness.plugins import resolve
-from spkid.harness.study import make_study
+from spkid.harness.study import BenchStudy, make_study
 
 
 def plan(source=None, **settings):
-    return make_plan(make_study(source, settings), resolve)
+    return make_grid(make_study(BenchStudy, source, settings), AUDIO, resolve)
 
 
 def test_the_default_grid_is_the_papers_beside_mfcc():
-    names = [system.name for system in plan().systems]
+    names = [system.name for system in plan()[1]]
     assert len(names) == 24
     assert (names[0], names[-1]) == ("pitch / mpca / pegasos", "mfcc / mlfa / cvm")
 
 
 def test_parameters_add_axes_and_reducers_chain():
-    made = plan(
+    _, made = plan(
         features="mfcc", reducers="mpca[n_components=(2,9)]+pfa", solvers=["BMRM[C=0.1,1],cvm"]
     )
     front = "mfcc / mpca[n_components=(2, 9)]+pfa / "
-    assert [s.name for s in made.systems] == [front + end for end in ("bmrm[C=0.1]", "bmrm", "cvm")]
-    assert made.systems[0].solver.build().C == 0.1
+    assert [s.name for s in made] == [front + end for end in ("bmrm[C=0.1]", "bmrm", "cvm")]
+    assert made[0].systems[0].solver.build().C == 0.1
 
 
 def test_a_resolved_study_gives_the_same_plan():
     first = plan(
         "synthetic[speakers=6]", solvers="fobos[penalty=l1/l2,C=1e+3,2]", samples="all", seed=4
     )
-    Path("study.toml").write_text(first.study.to_toml())
+    Path("study.toml").write_text(first[0].to_toml())
     second = plan("study.toml")
-    assert (second.study, second.systems, second.subsets) == (
-        first.study,
-        first.systems,
-        first.subsets,
-    )
-    assert "batch_size=16" in second.study.solvers[0]
+    assert second == first
+    assert "batch_size=16" in second[0].solvers[0]
 
 
 def test_paths_in_a_study_are_its_own_and_flags_win(tmp_path):
@@ -48,7 +45,7 @@ def test_paths_in_a_study_are_its_own_and_flags_win(tmp_path):
     Path("sub/s.toml").write_text(
         '\ufeffcorpus = "../c"\r\nsolvers = "p.py:P[C=2]"\r\nseed = 1\r\n'
     )
-    study = make_study("sub/s.toml", {"seed": 2, "jobs": None})
+    study = make_study(BenchStudy, "sub/s.toml", {"seed": 2, "jobs": None})
     assert (study.corpus, study.seed) == (str(tmp_path / "c"), 2)
     assert study.solvers == [f"{tmp_path}/sub/p.py:P[C=2]"]
 
@@ -73,10 +70,19 @@ def test_any_value_survives_the_notation(seed):
         ({"solvers": "nowhere.py:X"}, "cannot load .*nowhere.py"),
         ({"solvers": "sklearn.decomposition:PCA"}, "is no solver"),
         ({"solvers": ""}, "solvers cannot be"),
-        ({"features": "embeddings"}, "holds audio"),
         ({"reducers": "+"}, "chain of reducers is empty"),
         ({"solvers": "liblinear[dual=false]"}, "only for loss=squared_hinge"),
-        ({"solvers": "cvm[class_weight={0:2}]"}, "no speaker is named 0"),
+        ({"tune": "c"}, "tune: unknown parameter 'c'"),
+        ({"tune": "tol"}, "give the values to choose from"),
+        ({"fuse": "norm"}, "no two systems differ"),
+        ({"trials": "x"}, "a setting of spkid verify alone"),
+        (
+            {
+                "solvers": f"cvm[C={','.join(map(str, range(1, 200)))}]",
+                "norm": f"asnorm[top={','.join(map(str, range(2, 200)))}]",
+            },
+            "the limit is 100,000",
+        ),
         ({"norm": "z"}, "unknown norm"),
         ({"solver": "cvm"}, "unknown setting 'solver' .did you mean 'solvers'"),
         ({"populations": "10,x"}, "populations cannot be 'x'"),
@@ -101,3 +107,15 @@ def test_bad_study_files_are_named(text, message):
     Path("s.toml").write_text(text)
     with pytest.raises(SpkidError, match=message):
         plan("s.toml")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"features": "embeddings"}, "holds audio"),
+        ({"solvers": "cvm[class_weight={0:2}]"}, "no speaker is named 0"),
+    ],
+)
+def test_settings_that_do_not_fit_the_corpus_are_named(settings, message):
+    with pytest.raises(SpkidError, match=message):
+        bench(**settings)

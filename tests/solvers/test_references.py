@@ -11,6 +11,7 @@ from spkid.solvers.lightning import LightningDualCD, LightningPegasos, Lightning
 from spkid.solvers.sklearn_sgd import SklearnSGD
 
 from spkid import svm
+from spkid.svm.against import fit_against
 
 pytestmark = pytest.mark.filterwarnings("error::sklearn.exceptions.ConvergenceWarning")
 TARGETS = [
@@ -181,3 +182,20 @@ def test_peers_solve_our_objective_with_our_c(vectors, peer, gap, speakers):
     X, y = vectors(speakers, 10 + 3 * np.arange(speakers))
     model = peer.set_params(C=0.5, random_state=0).fit(X, y)
     assert -1e-5 < np.mean(objectives(model, X, y) / optimum(model, X, y) - 1) <= gap
+
+
+@pytest.mark.parametrize("kind", [DualCD, BMRM, CVM, Pegasos, FOBOS])
+@pytest.mark.parametrize("background", [5, 1500])
+def test_enrolments_against_a_background_reach_liblinears_objectives(vectors, kind, background):
+    X, y = vectors(4, [1, 2, 7, 30], seed=1)
+    rest, solver = vectors(300, 5)[0][:background], kind(random_state=0)
+    power = 1 + (solver.loss == "squared_hinge")
+    for model, weights in enumerate(fit_against(solver, X, y, rest)):
+        both = np.c_[np.r_[rest, X[y == model]], np.ones(background + sum(y == model))]
+        signs = np.where(np.arange(len(both)) < background, -1, 1)
+        peer = LinearSVC(loss=solver.loss, fit_intercept=False, tol=1e-6, max_iter=10**6)
+        ours, best = (
+            w @ w / 2 + np.sum(np.maximum(0, 1 - signs * (both @ w)) ** power)
+            for w in (weights, peer.fit(both, signs).coef_[0])
+        )
+        assert ours == pytest.approx(best, rel=solver.tol)

@@ -125,4 +125,4 @@ def within_speakers(X: Array, y: Array, shrinkage: float | str, name: str) -> Wi
 
 
 def auto_shrinkage(size: int, freedom: int) -> float:
-    return size / (size + freedom)
+    return (size / (size + freedom)) ** 0.5

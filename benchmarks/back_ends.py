@@ -69,14 +69,15 @@ def race(size, count, each, dimensions, outputs):
     def lda(solver):
         return lambda: LinearDiscriminantAnalysis(solver, n_components=outputs).fit(X, y)
 
-    solvers = ("covariance_eigh",) * narrow + ("randomized", "arpack", "full")
-    report(
-        f"PCA to {outputs}",
-        lambda: PCA(outputs).fit(X),
-        {f"scikit-learn's {solver}": pca(solver) for solver in solvers},
-        "variance kept",
-        lambda model: model.transform(X).var(axis=0).sum() / X.var(axis=0).sum(),
-    )
+    exact = ("covariance_eigh",) * narrow + ("arpack", "full")
+    for solvers in (exact, ("randomized",)):  # the last gives only an approximation
+        report(
+            f"PCA to {outputs}",
+            lambda: PCA(outputs).fit(X),
+            {f"scikit-learn's {solver}": pca(solver) for solver in solvers},
+            "variance kept",
+            lambda model: model.transform(X).var(axis=0).sum() / X.var(axis=0).sum(),
+        )
     report(
         f"LDA to {outputs}",
         lambda: LDA(outputs).fit(X, y),

@@ -109,7 +109,7 @@ class PLDA(Backend):
     def model_vectors(self, X: Array, y: Array) -> Array:
         means, counts = speaker_means(X, y)
         counts = (counts if self.enrollment == "exact" else np.ones_like(counts))[:, None]
-        white, along, squares = self._coordinates(means)
+        white, along, squares = self._coordinates(means.astype(X.dtype))
         # log N(test; pull × mean, 1 + doubt) − log N(test; 0, 1 + variance), by powers of the test
         doubt = self._doubt(counts)
         pull = counts * doubt

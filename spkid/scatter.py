@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import reduce
+from itertools import combinations
 from operator import iadd
 
 import numpy as np
@@ -10,6 +11,7 @@ import scipy.linalg
 from spkid.compute import Array, blocks, parallel_map, serial_blas
 
 ROWS = 2048  # utterances summed in their own precision, before the sums are added in float64
+TILE = 512  # the side of the pieces of a large Gram matrix
 
 
 def sums(rows_of: Callable[[slice], Array], count: int, width: int) -> tuple[Array, Array]:
@@ -40,17 +42,34 @@ def moments(X: Array) -> tuple[Array, Array]:
 
 
 def gram(X: Array) -> Array:
-    """X X' in float64."""
-    return sums(lambda columns: X[:, columns].T, X.shape[1], len(X))[1]
+    """X X' in the precision of X. A large one is made in tiles, and needs no other memory."""
+    if len(X) <= TILE:
+        return sums(lambda columns: X[:, columns].T, X.shape[1], len(X))[1].astype(X.dtype)
+    out, parts = np.empty((len(X), len(X)), X.dtype), blocks(len(X), TILE)
+
+    def fill(pair: tuple[slice, slice]) -> None:
+        tile = X[pair[0]] @ X[pair[1]].T
+        out[pair], out[pair[::-1]] = tile, tile.T
+
+    parallel_map(fill, [*combinations(parts, 2), *zip(parts, parts, strict=True)])
+    return out
+
+
+def by_rows(function: Callable[[Array], Array], rows: Array, width: int) -> Array:
+    """A function that gives `width` values for each row, applied to blocks of them in parallel."""
+    out = np.empty((len(rows), width), rows.dtype)
+
+    def fill(part: slice) -> None:
+        out[part] = function(rows[part])
+
+    parallel_map(fill, blocks(len(rows), min(ROWS, max(256, -(-len(rows) // 16)))))
+    return out
 
 
 def product(rows: Array, matrix: Array) -> Array:
     """`rows @ matrix`, in the precision of the rows."""
-    out = np.empty((len(rows), matrix.shape[1]), rows.dtype)
     matrix = matrix.astype(rows.dtype, copy=False)
-    parts = blocks(len(rows), min(ROWS, max(64, -(-len(rows) // 4))))
-    parallel_map(lambda part: np.matmul(rows[part], matrix, out=out[part]), parts)
-    return out
+    return by_rows(lambda part: part @ matrix, rows, matrix.shape[1])
 
 
 def eigenpairs(matrix: Array, count: int) -> tuple[Array, Array]:
@@ -70,11 +89,15 @@ def principal_axes(X: Array, count: int) -> tuple[Array, Array]:
 
     With fewer rows than columns, the eigenproblem is the rows', and null axes are left out.
     """
-    if len(X) >= X.shape[1]:
-        values, vectors = eigenpairs(gram(X.T), count)
-        return np.maximum(values, 0.0), vectors.T
-    values, vectors = eigenpairs(gram(X), count)
-    real = values > max(np.finfo(X.dtype).eps, 1e-14) * values[0]
+    tall = len(X) >= X.shape[1]
+    values, vectors = eigenpairs(gram(X.T if tall else X), count)
+    if X.dtype == np.float32 and values[-1] < 1e-4 * values[0]:  # the last are mostly rounding
+        values, axes = principal_axes(X.astype(np.float64), count)
+        return values, axes.astype(X.dtype)
+    values = np.maximum(values, 0.0, dtype=np.float64)
+    if tall:
+        return values, vectors.T
+    real = values > 1e-14 * values[0]
     mix = vectors[:, real] / np.sqrt(values[real])
     return values[real], product(mix.T.astype(X.dtype), X)
 

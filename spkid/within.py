@@ -4,13 +4,13 @@ from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 from scipy.sparse import csr_array
 from sklearn.utils._param_validation import Interval, StrOptions
 
-from spkid.compute import Array, blocks, parallel_map, serial_blas
+from spkid.compute import Array, blocks, parallel_map
 from spkid.errors import SpkidError
-from spkid.scatter import gram, product, sums
+from spkid.scatter import TILE, gram, sums
+from spkid.whitening import Whitening
 
 SHRINKAGE = [Interval(Real, 0, 1, closed="both"), StrOptions({"auto"})]
 
@@ -25,35 +25,6 @@ def speaker_means(X: Array, y: Array) -> tuple[Array, Array]:
     return totals / np.maximum(counts, 1)[:, None], counts
 
 
-class Whitening(NamedTuple):
-    """A matrix C whose C C' is the inverse of a covariance. Constant columns are left out.
-
-    With no `residuals`, C is `core`. With residuals R, which are fewer than the columns, it is
-    `scale` × (I − R' core R), so that nothing is as large as the covariance (Andrews 1968).
-    """
-
-    varies: Array
-    core: Array
-    residuals: Array | None
-    scale: float
-
-    def apply(self, rows: Array) -> Array:
-        """`rows @ C`, of shape (n, columns that vary)."""
-        return self._times(rows if self.varies.all() else rows[:, self.varies], self.core)
-
-    def pull_back(self, axes: Array) -> Array:
-        """`axes @ C'`: the rows that project vectors as `axes` project whitened ones."""
-        rows = np.zeros((len(axes), len(self.varies)))
-        rows[:, self.varies] = self._times(axes, self.core.T)
-        return rows
-
-    def _times(self, rows: Array, core: Array) -> Array:
-        if self.residuals is None:
-            return product(rows, core)
-        inside = product(product(product(rows, self.residuals.T), core), self.residuals)
-        return np.asarray((rows - inside) * self.scale)
-
-
 class Within(NamedTuple):
     """What labelled vectors say of their speakers."""
 
@@ -66,7 +37,8 @@ class Within(NamedTuple):
 def within_speakers(X: Array, y: Array, shrinkage: float | str, name: str) -> Within:
     """Estimate the covariance W about speakers' means, and whiten (1 − s) W + s mean(diag W) I.
 
-    The shrinkage s may be "auto". `name` is the method's, for messages.
+    "auto" makes s the root of columns / (columns + degrees of freedom), which is more than sampling
+    error asks for, since new recordings vary in ways that these did not. `name` is the method's, for messages.
     """
     labels = np.unique(y, return_inverse=True)[1]
     means, counts = speaker_means(X, labels)
@@ -77,19 +49,20 @@ def within_speakers(X: Array, y: Array, shrinkage: float | str, name: str) -> Wi
             f"all {len(X):,} have one each; give it two or more from some speakers"
         )
     repeated = np.flatnonzero(counts[labels] > 1)
-    wide = len(repeated) < X.shape[1]
+    streamed = X.shape[1] <= min(len(repeated), 2 * TILE)
 
     def residuals_of(block: slice) -> Array:
         rows = X[repeated[block]]
-        rows -= centres[labels[repeated[block]]]
+        for part in blocks(len(rows), TILE):
+            rows[part] -= centres[labels[repeated[block][part]]]
         return rows
 
-    if wide:
+    if streamed:
+        scatter = sums(residuals_of, len(repeated), X.shape[1])[1]
+        squares = scatter.diagonal().copy()
+    else:
         residuals = residuals_of(slice(None))
         squares = np.einsum("ij,ij->j", residuals, residuals, dtype=np.float64)
-    else:
-        scatter = sums(residuals_of, len(repeated), X.shape[1])[1]
-        squares = scatter.diagonal()
     deviation = np.sqrt(squares / freedom + means.var(axis=0))
     rounding = max(4 * float(np.finfo(X.dtype).eps), 1e-12)
     noise = rounding * np.maximum(np.abs(means.mean(axis=0)), deviation.max())
@@ -99,30 +72,22 @@ def within_speakers(X: Array, y: Array, shrinkage: float | str, name: str) -> Wi
             f"{name} learns how a speaker's utterances differ, but each speaker's are all the "
             "same; give it different utterances"
         )
-    if wide:
-        residuals = residuals if varies.all() else residuals[:, varies]
-        scatter = gram(residuals)
-    elif not varies.all():
+
+    variances = squares[varies] / freedom
+    size, mean = len(variances), float(variances.mean())
+    share = (size / (size + freedom)) ** 0.5 if shrinkage == "auto" else float(shrinkage)
+    # The ridge is never less than the scatter's own rounding, which could make it indefinite.
+    if streamed:
         scatter = scatter[np.ix_(varies, varies)]
-
-    size, trace = int(varies.sum()), float(scatter.trace())
-    share = auto_shrinkage(size, freedom) if shrinkage == "auto" else float(shrinkage)
-    # The scatter's own rounding could otherwise make it indefinite.
-    ridge = max(share / size, rounding) * trace / freedom
-    weight = (1.0 - share) / freedom / ridge
-    scatter *= weight
-    scatter.flat[:: len(scatter) + 1] += 1.0
-    with serial_blas():
-        lower = scipy.linalg.cholesky(scatter.T, lower=True, overwrite_a=True)
-        if wide:
-            inverse = scipy.linalg.lapack.dtrtri(lower + np.eye(len(lower)), lower=True)[0]
-            core = weight * scipy.linalg.solve_triangular(lower, inverse, trans="T", lower=True)
-            whitening = Whitening(varies, core.astype(X.dtype), residuals, ridge**-0.5)
-        else:
-            core = scipy.linalg.lapack.dtrtri(lower, lower=True)[0].T * ridge**-0.5
-            whitening = Whitening(varies, core, None, 1.0)
-    return Within(means, counts, whitening, share)
-
-
-def auto_shrinkage(size: int, freedom: int) -> float:
-    return (size / (size + freedom)) ** 0.5
+    else:
+        residuals = residuals if varies.all() else residuals[:, varies]
+        if len(residuals) < size:
+            ridge = max(share, rounding * size) * mean
+            residuals *= ((1.0 - share) / freedom / ridge) ** 0.5
+            scatter = gram(residuals)
+            scatter.flat[:: len(scatter) + 1] += 1.0
+            return Within(means, counts, Whitening(varies, scatter, residuals, ridge**-0.5), share)
+        scatter = gram(residuals.T)
+    scatter *= (1.0 - share) / freedom
+    scatter.flat[:: size + 1] += np.maximum(max(share, 1e-12) * mean, rounding * size * variances)
+    return Within(means, counts, Whitening(varies, scatter), share)

@@ -8,9 +8,9 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_consistent_length, check_is_fitted, validate_data
 
-from spkid.compute import Array, blocks, parallel_map
+from spkid.compute import Array
 from spkid.errors import SpkidError
-from spkid.scatter import ROWS
+from spkid.scatter import by_rows
 
 
 class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -56,8 +56,7 @@ class Reducer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         values = self._validated(X, reset=False)
         flat, mean = values.reshape(len(values), -1), self.mean_.astype(values.dtype)
-        parts = parallel_map(lambda rows: self._project(flat[rows] - mean), blocks(len(flat), ROWS))
-        return np.concatenate(parts)
+        return by_rows(lambda rows: self._project(rows - mean), flat, self.n_components_)
 
     @property
     def _n_features_out(self) -> int:

@@ -95,6 +95,12 @@ class FactorModel(Reducer):
         correlation = covariance if varies.all() else covariance[np.ix_(varies, varies)]
         correlation /= deviation[varies]
         correlation /= deviation[varies, None]
+        # After PCA only rounding is left to factor, and the factors would be arbitrary.
+        if np.count_nonzero(np.abs(correlation) > 1e-3) == len(correlation) > 1:
+            raise SpkidError(
+                f"{name} explains correlations, but these {len(correlation)} values have none, "
+                f"as after PCA; put {name} first, or use only one of the two"
+            )
         with serial_blas():
             self.n_components_ = self._count(correlation, len(X))
             solution = self._solve(correlation, self.n_components_, len(X))

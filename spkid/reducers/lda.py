@@ -95,7 +95,7 @@ class LDA(Reducer):
         self.mean_ = np.average(means, axis=0, weights=counts)
         between = whitening.apply(((means - self.mean_) * np.sqrt(counts)[:, None]).astype(X.dtype))
         values, axes = principal_axes(between, count)
-        self.components_ = np.zeros((count, len(self.mean_)))  # speakers may span fewer directions
+        self.components_ = np.zeros((count, len(self.mean_)), X.dtype)  # speakers may span fewer
         self.components_[: len(axes)] = signed(whitening.pull_back(axes))
         total = np.square(between).sum(dtype=np.float64)
         self.variance_kept_ = float(min(values.sum() / total, 1.0)) if total > 0 else 1.0

@@ -84,6 +84,48 @@ def test_wccn_measures_by_the_shrunk_covariance(shape, shrinkage):
     np.testing.assert_allclose(out @ out.T, expected, atol=1e-7)
 
 
+@pytest.mark.parametrize("shape", [(100, 300), (220, 1030), (110, 700)], ids=str)
+@pytest.mark.parametrize(("dtype", "error"), [(np.float32, 2e-4), (np.float64, 1e-10)])
+def test_matrices_of_several_blocks_are_whitened_alike(shape, dtype, error):
+    (X, y), tests = speakers(*shape), speakers(3, shape[1], seed=1)[0]
+    model = WCCN().fit(X.astype(dtype), y)
+    out = model.transform(tests.astype(dtype))
+    expected = np.linalg.solve(
+        shrunk_covariance(within(X, y), model.shrinkage_), (tests - X.mean(0)).T
+    )
+    found = model.whitening_.pull_back(out).T
+    np.testing.assert_allclose(found, expected, atol=error * np.abs(expected).max())
+
+
+def test_unshrunk_lda_ignores_the_columns_units():
+    X, y = speakers(*SHAPES["tall"])
+    scaled = (X * np.geomspace(1, 1e4, X.shape[1])).astype(np.float32)
+    found, expected = (LDA(3, shrinkage=0).fit_transform(values, y) for values in (scaled, X))
+    np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=0.1)
+
+
+def test_pca_finds_narrow_axes_beside_a_very_wide_one():
+    X, _ = speakers(*SHAPES["wide"])
+    X[:, 0] *= 1e4
+    ours, theirs = PCA(8).fit(X.astype(np.float32)), decomposition.PCA(8, svd_solver="full").fit(X)
+    np.testing.assert_allclose(ours.components_, theirs.components_, atol=1e-4)
+
+
+@pytest.mark.parametrize("factors", [PFA, MLFA])
+def test_factors_of_uncorrelated_values_are_refused(factors):
+    X, _ = speakers(*SHAPES["tall"])
+    with pytest.raises(SpkidError, match="as after PCA; put .*FA first"):
+        make_pipeline(PCA(8), factors(3)).fit(X.astype(np.float32))
+
+
+@pytest.mark.parametrize("make", [LDA, WCCN])
+def test_duplicates_and_telltale_columns_need_no_shrinkage(make):
+    for shape in (*SHAPES.values(), (110, 700)):
+        X, y = speakers(*shape)
+        X = np.column_stack([X, X[:, :3], y]).astype(np.float32)
+        assert np.isfinite(make(shrinkage=0).fit_transform(X, y)).all()
+
+
 @shapes
 def test_lda_solves_the_generalised_eigenproblem(shape):
     X, y = speakers(*shape)
@@ -115,7 +157,7 @@ def test_tensors_names_and_offsets_change_nothing(shape, make):
     np.testing.assert_allclose(out[:, :4], make().fit_transform(X, y)[:, :4], atol=0.01)
 
 
-@pytest.mark.parametrize("shape", [(2000, 64), (60, 1500)])
+@pytest.mark.parametrize("shape", [(2000, 64), (110, 700)])
 @reducers
 def test_threads_change_nothing(shape, make):
     X, y = speakers(*shape)

@@ -6,6 +6,7 @@ Run nothing else meanwhile. SPKID_DATA names the folder with commands-resemblyze
 import argparse
 import os
 
+import back_ends
 import front_end
 import reducers
 import scaling
@@ -25,6 +26,7 @@ if __name__ == "__main__":
         "scaling": scaling.run,  # first: a child process inherits its parent's peak memory
         "solvers": lambda: svm_solvers.run(arguments.inputs),
         "reducers": reducers.run,
+        "back-ends": back_ends.run,
         "front-end": front_end.run,
         "score-files": score_files.run,
         "study": study.run,

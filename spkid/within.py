@@ -37,8 +37,8 @@ class Within(NamedTuple):
 def within_speakers(X: Array, y: Array, shrinkage: float | str, name: str) -> Within:
     """Estimate the covariance W about speakers' means, and whiten (1 − s) W + s mean(diag W) I.
 
-    "auto" makes s the root of columns / (columns + degrees of freedom), which is more than sampling
-    error asks for, since new recordings vary in ways that these did not. `name` is the method's, for messages.
+    "auto" makes s the root of columns / (columns + degrees of freedom). That is more than sampling
+    error asks for, since new recordings vary in ways that these did not. `name` is for messages.
     """
     labels = np.unique(y, return_inverse=True)[1]
     means, counts = speaker_means(X, labels)

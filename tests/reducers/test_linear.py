@@ -99,9 +99,10 @@ def test_matrices_of_several_blocks_are_whitened_alike(shape, dtype, error):
 
 def test_unshrunk_lda_ignores_the_columns_units():
     X, y = speakers(*SHAPES["tall"])
-    scaled = (X * np.geomspace(1, 1e4, X.shape[1])).astype(np.float32)
+    X = X.astype(np.float32)
+    scaled = X * 2 ** np.arange(X.shape[1], dtype=np.float32)
     found, expected = (LDA(3, shrinkage=0).fit_transform(values, y) for values in (scaled, X))
-    np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=0.1)
+    np.testing.assert_allclose(np.abs(found), np.abs(expected), atol=1e-3)
 
 
 def test_pca_finds_narrow_axes_beside_a_very_wide_one():
@@ -114,7 +115,7 @@ def test_pca_finds_narrow_axes_beside_a_very_wide_one():
 @pytest.mark.parametrize("factors", [PFA, MLFA])
 def test_factors_of_uncorrelated_values_are_refused(factors):
     X, _ = speakers(*SHAPES["tall"])
-    with pytest.raises(SpkidError, match="as after PCA; put .*FA first"):
+    with pytest.raises(SpkidError, match=f"as after PCA; put {factors.__name__} first"):
         make_pipeline(PCA(8), factors(3)).fit(X.astype(np.float32))
 
 

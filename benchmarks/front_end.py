@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 from timing import best_time, header, row, seconds
 
 from spkid.corpus import SyntheticUtterance
-from spkid.features import mfcc, track_pitch
+from spkid.features import mfcc
 from spkid.metrics import ErrorCounts
 
 
@@ -24,17 +24,10 @@ def features(count, length):
     clips = [SyntheticUtterance(0, k, 0, 0, length).read()[0] for k in range(count)]
     frames = {"n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 40, "center": False}
     librosa.feature.mfcc(y=clips[0], sr=16_000, **frames)
-    librosa.yin(clips[0], fmin=50, fmax=800, sr=16_000)
-    yin = {"fmin": 50, "fmax": 800, "sr": 16_000, "frame_length": 1024, "hop_length": 160}
     race(
         f"MFCC, {count} × {length:g} s, one core",
         lambda: [mfcc(clip, 16_000) for clip in clips],
         {"librosa": lambda: [librosa.feature.mfcc(y=x, sr=16_000, **frames) for x in clips]},
-    )
-    race(
-        f"pitch, {count} × {length:g} s, one core",
-        lambda: [track_pitch(clip, 16_000) for clip in clips],
-        {"librosa's YIN": lambda: [librosa.yin(clip, **yin) for clip in clips]},
     )
 
 

@@ -78,7 +78,14 @@ class Axis(NamedTuple):
 
 
 def _log_ticks(low: float, high: float) -> list[float]:
-    for steps in ((1,), (1, 3), (1, 2, 5), range(1, 10), [n / 10 for n in range(10, 100)]):
+    for steps in (
+        (1,),
+        (1, 3),
+        (1, 2, 5),
+        (1, 1.5, 2, 3, 5, 7),
+        range(1, 10),
+        [n / 10 for n in range(10, 100)],
+    ):
         ticks = [float(f"{step}e{power}") for power in range(-12, 12) for step in steps]
         if len(ticks := [tick for tick in ticks if low <= tick <= high]) >= 3:
             break
@@ -203,7 +210,8 @@ def curves(
         widest = 35 + 6 * max(map(len, names), default=0)
         legend = {"orient": "bottom", "columns": max(1, (size[0] + 20) // widest)}
     if joined:
-        legend |= {"symbolSize": 70} if points else {"symbolSize": 500, "symbolType": "stroke"}
+        marker = {"symbolSize": 70, "symbolStrokeWidth": 0}
+        legend |= marker if points else {"symbolSize": 500, "symbolType": "stroke"}
     kept = [
         {k: line[k] for k in ("system", "series", "panel", *fields) if k in line} for line in lines
     ]
@@ -239,7 +247,7 @@ def forest(
     styles = _styles(series, False, colours)
     colour, _, shape = (style if any(series) else style | {"legend": None} for style in styles)
     values = [line[key] for line in lines for key in ("x", *_ENDS)] + [0] * zero
-    labels = {"title": None, "ticks": False, "labelOverlap": False, "labelPadding": 6}
+    labels: Spec = {"title": None, "ticks": False, "labelOverlap": False, "labelPadding": 6}
     shared: Spec = {
         "y": {"field": "label", "type": "nominal", "sort": None, "axis": labels},
         "color": colour,
@@ -275,7 +283,7 @@ def histograms(name: str, caption: str, lines: list[Row], title: str) -> Figure:
         | {"scale": {"zero": False, "nice": False}, "axis": {"tickCount": 5, "grid": False}},
         "x2": {"field": "high"},
         "y": {"field": "share", "type": "quantitative", "title": "Share of its kind (%)"}
-        | {"axis": {"tickCount": 4, "grid": False}},
+        | {"axis": {"tickCount": 4, "grid": False, "labelFlush": True}},
         "y2": {"datum": 0},
         "color": {"field": "kind", "type": "nominal", "scale": colours, "title": None},
     }

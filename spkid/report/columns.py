@@ -1,13 +1,14 @@
 """A run's tables, their columns, and the kind of value in each."""
 
+from spkid.report.metrics import POINTS
+
 _CELL = "system features reducer solver params norm protocol experiment population samples repeat"
-_POINTS = ("dcf10", "dcf08", "dcf_voxceleb", "dcf_voxsrc")
 _ESTIMATED = " ".join(
-    f"{key} {key}_low {key}_high" for key in ("accuracy", "eer", *(f"min_{p}" for p in _POINTS))
+    f"{key} {key}_low {key}_high" for key in ("accuracy", "eer", *(f"min_{p}" for p in POINTS))
 )
 _TABLES = {
     "results": f"""{_CELL} condition duration noise snr status {_ESTIMATED} rank5 eer_interpolated
-        min_cllr cllr dir_far1 dir_far10 {" ".join(f"act_{point}" for point in _POINTS)} verdict
+        min_cllr cllr dir_far1 dir_far10 {" ".join(f"act_{point}" for point in POINTS)} verdict
         p_value difference difference_low difference_high chosen train_seconds fit_seconds gap
         dimensions enrolled tests targets nontargets split scores note threads machine""",
     "curves": f"""{_CELL} run seconds passes accuracy eer min_dcf10 problem objective lower_bound

@@ -83,7 +83,7 @@ def open_set(view: View) -> Section | None:
         Column("dir_far1", "DIR (%)", ".1%", note="1 % of strangers accepted"),
         Column("dir_far10", "DIR (%)", ".1%", note="10 % of strangers accepted"),
     ]
-    items = [
+    items: list[Figure | Table] = [
         curves("open-set", "Open-set identification", lines, x, y, points=False),
         Table("open-set", "Open-set identification", columns, rows, folded=True),
     ]

@@ -36,16 +36,23 @@ class Metric(NamedTuple):
         return column._replace(**changes)
 
 
+#: Name, P_tar and C_miss.
+POINTS = {
+    "dcf10": ("DCF10", 0.001, 1),
+    "dcf08": ("DCF08", 0.01, 10),
+    "dcf_voxceleb": ("DCF, VoxCeleb", 0.01, 1),
+    "dcf_voxsrc": ("DCF, VoxSRC", 0.05, 1),
+}
+
+
+def parameters(p_target: object, c_miss: object = 1, c_fa: object = 1) -> str:
+    return f"C_miss={c_miss}, C_fa={c_fa}, P_tar={p_target}"
+
+
 def _costs(kind: str) -> list[Metric]:
-    points = {
-        "dcf10": ("DCF10", 1, 0.001),
-        "dcf08": ("DCF08", 10, 0.01),
-        "dcf_voxceleb": ("DCF, VoxCeleb", 1, 0.01),
-        "dcf_voxsrc": ("DCF, VoxSRC", 1, 0.05),
-    }
     return [
-        Metric(f"{kind}_{key}", kind + name, ".3f", f"C_miss={miss}, C_fa=1, P_tar={prior}")
-        for key, (name, miss, prior) in points.items()
+        Metric(f"{kind}_{key}", kind + name, ".3f", parameters(*point))
+        for key, (name, *point) in POINTS.items()
     ]
 
 

@@ -1,7 +1,7 @@
 """The sections that rank systems: by the named metric, by paired tests, and by the others."""
 
 from spkid.report.charts import COLOURS, Axis, forest
-from spkid.report.metrics import CALIBRATION
+from spkid.report.metrics import CALIBRATION, POINTS, parameters
 from spkid.report.parts import Column, Figure, Menu, Section, Table, plain
 from spkid.report.summary import INTERVALS, SYSTEM, ranking
 from spkid.report.view import TOP, View
@@ -59,12 +59,18 @@ def other_metrics(view: View) -> Section | None:
     if not view.scored:
         return None
     actual = {metric.key for metric in CALIBRATION}
-    columns = {key: metric.column(interval=False) for key, metric in view.metrics.items()}
+    columns = {}
+    for key, metric in view.metrics.items():
+        title = metric.title.removeprefix("Closed-set ")
+        group = "Closed-set" * (title != metric.title)
+        columns[key] = metric.column(title=title, group=group, interval=not view.identifies)
+    rows, asked = view.scored, view.facts.get("min_dcf", {})  # `spkid score --dcf`
+    for point in list(next(iter(asked.values()), ()))[len(POINTS) :]:
+        columns[point] = Column(point, "minDCF", ".3f", note=parameters(*point.split(",")[:3]))
+        rows = [row | {point: asked.get(row["system"], {}).get(point)} for row in rows]
     counts = [Column("targets", "Targets", ",d"), Column("nontargets", "Non-targets", ",d")]
     free = [column for key, column in columns.items() if key not in actual]
-    tables = [
-        Table("metrics", "Metrics that need no calibration", [SYSTEM, *free, *counts], view.scored)
-    ]
+    tables = [Table("metrics", "Metrics that need no calibration", [SYSTEM, *free, *counts], rows)]
     text = (
         "EER is that of the ROC's convex hull. Challenges publish the interpolated one, which is "
         "never lower. Costs are normalised, so that rejecting every trial costs 1."

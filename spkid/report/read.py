@@ -36,6 +36,7 @@ class _Facts(pydantic.BaseModel, strict=True):
     versions: dict[str, str]
     rows: dict[str, int]
     speakers: int | None = None
+    min_dcf: dict[str, dict[str, float | None]] = {}
 
 
 def read_run(folder: Path) -> Run:

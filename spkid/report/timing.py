@@ -5,7 +5,7 @@ from operator import itemgetter
 from statistics import median
 
 from spkid.report import paper
-from spkid.report.charts import COLOURS, Axis, curves, line
+from spkid.report.charts import LIT, Axis, curves, line
 from spkid.report.grid import Grid, heading, spread
 from spkid.report.metrics import Metric
 from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, grouped, plain
@@ -95,9 +95,9 @@ def convergence(view: View) -> Section | None:
     }
     text = (
         "Each objective has its own panel. P* is DualCD's certified lower bound, and no gap is "
-        "drawn below 100 times that certificate's own. Lines are the median over seeds, and bands "
-        "their range. A pass is one look at every vector for every speaker. A plateau is a solver "
-        "at work on its working sets, before a screening brings the vectors that they lack."
+        "drawn below 100 times that certificate's own. Lines join each step's median over seeds, "
+        "and bands span its gaps. A pass is one look at every vector for every speaker. A plateau "
+        "is a solver at work on its working sets, before a screening brings what they lack."
     )
     return Section("convergence", "Convergence", text, [Menu("Against", figures)])
 
@@ -115,7 +115,7 @@ def pareto_front(rows: list[Row], metric: Metric) -> list[Row]:
     return front
 
 
-def _pareto(rows: list[Row], metric: Metric, where: str) -> Figure:
+def _pareto(view: View, rows: list[Row], metric: Metric, where: str) -> Figure:
     x, y = Axis("fit_seconds", "Time to fit the whole system (s)", "log"), Axis.of(metric)
     front = pareto_front(rows, metric)
     corners = [{"x": x.read(row), "y": y.read(row)} for row in front]
@@ -123,9 +123,10 @@ def _pareto(rows: list[Row], metric: Metric, where: str) -> Figure:
     steps = [
         p for corner, end in zip(corners, ends, strict=False) for p in (corner, corner | {"x": end})
     ]
-    ordered = {row["system"]: row for row in front[::-1] + rows}
-    lines = [line(system, [row], x, y) for system, row in ordered.items()]
-    most = len(rows) if len(rows) <= len(COLOURS) else len(front)
+    own = {system: line(system, part, x, y) for system, part in view.by_system(rows).items()}
+    most = max(len(front), LIT)
+    lit = list(dict.fromkeys([*(row["system"] for row in front), *own]))[:most]
+    lines = sorted(own.values(), key=lambda line: line["system"] not in lit)
     caption = f"{metric.label} against time to fit{where}"
     return curves(f"cost-{metric.key}", caption, lines, x, y, limits="rule", guide=steps, most=most)
 
@@ -135,7 +136,8 @@ def cost(view: View) -> Section | None:
         return None
     kinds, tables = _apart(view, rows), []
     figures = {
-        m.label: [_pareto(part, m, where) for where, part in kinds.items()] for m in view.headline
+        m.label: [_pareto(view, part, m, where) for where, part in kinds.items()]
+        for m in view.headline
     }
     columns = [
         SYSTEM,

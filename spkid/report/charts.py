@@ -127,7 +127,7 @@ def _spec(body: Spec, width: int, height: int, legend: Spec) -> Spec:
         | {"labelAngle": 0, "labelLimit": 460},
         "legend": small
         | {"labelLimit": 460, "titleColor": "#57606a", "symbolLimit": 0, "offset": 12}
-        | {"symbolOpacity": 1}
+        | {"symbolOpacity": 1, "orient": "bottom"}
         | legend,
         "title": {"anchor": "start", "frame": "group", "fontSize": 11, "limit": 460},
         "header": {"labelFontSize": 11, "labelFontWeight": "bold", "labelAnchor": "start"}
@@ -145,14 +145,14 @@ def curves(
     *,
     peers: Sequence[Row] = (),
     series: Sequence[str] = (),
-    size: tuple[int, int] = (440, 300),
-    columns: int = 0,
+    size: tuple[int, int] = (360, 270),
+    columns: int = 1,
     points: bool = True,
     limits: str = "",
     guide: Sequence[Row] = (),
     most: int = 0,
 ) -> Figure:
-    """Lines in panels, with the legend beside them, or under a single column of them.
+    """Lines in panels.
 
     A panel's axes are long enough for the `peers` of the same panel too, so that figures compare.
     `limits` draws each point's as an "area" or a "rule". `guide` is a reference line.
@@ -204,11 +204,9 @@ def curves(
         panel = {"transform": [only], "encoding": encoding, "layer": layers}
         panels.append(panel | {"width": size[0]} | ({"title": title} if title else {}))
     steps = [{"flatten": fields}, _STEP, *_probits(x)]
-    body = {"transform": steps, "concat": panels, "columns": columns or 1, "spacing": 14}
-    legend: Spec = {"orient": "right"}
-    if columns == 1:
-        widest = 35 + 6 * max(map(len, names), default=0)
-        legend = {"orient": "bottom", "columns": max(1, (size[0] + 20) // widest)}
+    body = {"transform": steps, "concat": panels, "columns": columns, "spacing": 14}
+    widest = (40 if joined and not points else 25) + 5.5 * max(map(len, names), default=0)
+    legend: Spec = {"columns": max(1, int((size[0] + 20) * min(columns, len(panels)) / widest))}
     if joined:
         marker = {"symbolSize": 70, "symbolStrokeWidth": 0}
         legend |= marker if points else {"symbolSize": 500, "symbolType": "stroke"}
@@ -270,8 +268,7 @@ def forest(
         rule = {"type": "rule", "color": "#57606a", "strokeDash": [3, 3]}
         layers.insert(0, {"data": {"values": [{"x": 0}]}, "mark": rule, "encoding": {"x": x}})
     body = {"layer": layers, "width": 300, "height": {"step": step, "for": "position"}}
-    legend = {"orient": "bottom", "columns": 3}
-    return Figure(name, caption, _spec(body, 300, 0, legend), lines, len(series))
+    return Figure(name, caption, _spec(body, 300, 0, {"columns": 3}), lines, len(series))
 
 
 def histograms(name: str, caption: str, lines: list[Row], title: str) -> Figure:
@@ -296,8 +293,7 @@ def histograms(name: str, caption: str, lines: list[Row], title: str) -> Figure:
         "spec": {"mark": {"type": "rect", "opacity": 0.62}, "encoding": encoding, "width": 290},
         "resolve": {"scale": {"x": "independent", "y": "independent"}},
     }
-    legend = {"orient": "bottom", "symbolOpacity": 0.62}
-    return Figure(name, caption, _spec(body, 290, 130, legend), lines, LIT)
+    return Figure(name, caption, _spec(body, 290, 130, {"symbolOpacity": 0.62}), lines, LIT)
 
 
 def stamped(spec: Spec, stamp: str) -> Spec:

@@ -3,7 +3,6 @@
 import json
 import tomllib
 from collections.abc import Callable, Mapping
-from operator import itemgetter
 
 from spkid.errors import first_few
 from spkid.report.charts import Axis, forest
@@ -16,7 +15,6 @@ from spkid.report.parts import (
     Row,
     Section,
     Table,
-    grouped,
     pivot,
     plain,
     printable,
@@ -34,8 +32,10 @@ _UNPAIRED = (
 )
 _DIFFERENCES: dict[str, Callable[[View], str]] = {
     "The corpora differ, so the figures do not compare directly": lambda v: v.facts["corpus"],
-    "The tasks differ, so their error rates do not compare": lambda v: v.facts["task"],
-    "The machines or threads differ, so times do not compare": machines,
+    "The tasks differ, so their error rates do not compare": (
+        lambda view: "identification" if view.identifies else "verification"
+    ),
+    "The machines or threads differ, so times do not compare": lambda v: "; ".join(v.machines),
 }
 
 
@@ -55,20 +55,23 @@ def comparison_page(runs: Mapping[str, Run]) -> Page:
     )
 
 
+def _who_says(said: Mapping[str, list[str]]) -> dict[str, str]:
+    """Each text, and the runs that it is said of."""
+    texts = dict.fromkeys(text for own in said.values() for text in own if text)
+    return {text: ", ".join(name for name in said if text in said[name]) for text in texts}
+
+
 def _warnings(views: Views) -> list[str]:
     found = []
     for warning, describe in _DIFFERENCES.items():
-        if len({describe(view) for view in views.values()}) > 1:
-            each = "; ".join(f"{name}, {describe(view)}" for name, view in views.items())
-            found.append(f"{warning}: {each}.")
+        if len(kinds := _who_says({name: [describe(view)] for name, view in views.items()})) > 1:
+            found.append(f"{warning}: {'; '.join(f'{k} ({runs})' for k, runs in kinds.items())}.")
     if len({view.facts["description"] for view in views.values()}) > 1:
         found.append("The protocols or the speech differ: see each run's, under Runs.")
     if changed := [row["setting"] for row in _changed(views)]:
         found.append(f"The settings differ: {first_few(changed, 8)}.")
-    own = [{"run": name, "text": text} for name, view in views.items() for text in cautions(view)]
-    for text, rows in grouped(own, itemgetter("text")).items():
-        found.append(f"{', '.join(row['run'] for row in rows)}: {text}")
-    return found
+    own = _who_says({name: cautions(view) for name, view in views.items()})
+    return found + [f"{runs}: {text}" for text, runs in own.items()]
 
 
 def _scored(views: Views) -> list[Row]:
@@ -117,7 +120,7 @@ def _det(views: Views) -> Section | None:
         if (points := [point for point in view.det if not point["condition"]])
     ]
     text = "Misses against false accepts, on probit axes."
-    return Section("det", "Detection error trade-off", text, [plain(*figures)]) if figures else None
+    return Section("det", "DET", text, [plain(*figures)]) if figures else None
 
 
 def _times(views: Views) -> Section | None:

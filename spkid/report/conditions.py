@@ -41,7 +41,7 @@ def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) ->
     rows = [row | {"level": levels[row[key]]} for row in rows]
     x = Axis("level", title, "ordinal", list(levels.values()))
     groups = grouped(sorted(rows, key=lambda r: order[r["system"]]), itemgetter("system", "noise"))
-    size, columns = ((440, 300), 0) if len(noises) == 1 else ((340, 210), 2)
+    size, columns = ((360, 270), 1) if len(noises) == 1 else ((340, 210), 2)
     options: dict[str, list[Figure | Table]] = {}
     for metric in view.headline:
         y, name = Axis.of(metric), f"{experiment}-{metric.key}"

@@ -6,7 +6,7 @@ from spkid.report.charts import Axis, curves, histograms, line
 from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, plain, printable
 from spkid.report.view import View
 
-_SQUARE = (330, 330)
+_SQUARE = (350, 350)
 _PER_CENTS = (0.001, 0.01, 0.1, 1, 2, 5, 10, 20, 40, 60, 80, 90, 95)
 
 

@@ -92,7 +92,6 @@ class Grid:
                     peers=lines,
                     series=self._solvers if fixed else (),
                     size=(290, 170),
-                    columns=1,
                     limits=limits,
                 )
             )

@@ -41,7 +41,8 @@ def _prose(text: str) -> str:
 def _title(column: Column) -> str:
     if not column.note:
         return escape(column.title)
-    return rf"\shortstack[r]{{{escape(column.title)}\\\scriptsize {_prose(column.note)}}}"
+    notes = "".join(rf"\\\scriptsize {_prose(part)}" for part in column.note.split(", "))
+    return rf"\shortstack[r]{{{escape(column.title)}{notes}}}"
 
 
 def _cell(column: Column, cell: Cell) -> str:
@@ -53,14 +54,16 @@ def _cell(column: Column, cell: Cell) -> str:
 
 
 def latex(table: Table, name: str, stamp: str = "") -> Latex:
-    """A float with the label `tab:<name>`, which shrinks if it is wider than the line."""
+    """A float with the label `tab:<name>`, that spans two columns, or shrinks, if it must."""
+    letters = max(sum(len(cell.text + cell.interval) + 3 for cell in row) for row in table.cells)
+    kind = "table*" if letters > 75 else "table"
     caption = table.caption + "." + (f" {stamp}." if stamp and table.measured else "")
     alignment = "".join("r" if column.style else "l" for column in table.columns)
     head = [
         r"% Needs \usepackage{booktabs,graphicx}",
-        r"\begin{table}",
+        rf"\begin{{{kind}}}",
         r"\centering\footnotesize",
-        rf"\caption{{{_prose(caption)}}}\label{{tab:{name}}}",
+        rf"\caption{{{_prose(caption)}}}\label{{tab:{name}}}\smallskip",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"\begin{{tabular}}{{{alignment}}}",
         r"\toprule",
@@ -74,4 +77,4 @@ def latex(table: Table, name: str, stamp: str = "") -> Latex:
             head += [rf"\cmidrule(lr){{{last - length + 1}-{last}}}"] * bool(group)
     head += [" & ".join(map(_title, table.columns)) + r" \\", r"\midrule", ""]
     rows = [" & ".join(map(_cell, table.columns, cells)) + " \\\\\n" for cells in table.cells]
-    return Latex("\n".join(head), rows, "\\bottomrule\n\\end{tabular}}\n\\end{table}\n")
+    return Latex("\n".join(head), rows, f"\\bottomrule\n\\end{{tabular}}}}\n\\end{{{kind}}}\n")

@@ -107,12 +107,12 @@ async function draw(chart) {
   const inUse = (panel) => lines.some((line) => panel.transform[0].filter.oneOf[0] === line.panel);
   if (spec.concat) spec.concat = spec.concat.filter(inUse);
 
-  // Each step narrows a chart that overflows: the legend goes below, panels stack, axes shorten.
+  // Each step narrows a chart that overflows: panels stack, the legend too, axes shorten.
   const room = chart.figure.closest("section").clientWidth;
   const steps = [
     () => {},
-    () => Object.assign(spec.config.legend, { orient: "bottom", columns: 1 }),
     () => spec.columns &&= 1,
+    () => spec.config.legend.columns = Math.ceil((spec.config.legend.columns ?? 2) / 2),
     (excess) => {
       for (const panel of spec.concat ?? [spec.spec ?? spec]) panel.width = Math.max(130, panel.width - excess);
     },

@@ -206,12 +206,12 @@ class Page:
 
     def named(self) -> dict[Figure | Table, str]:
         """Every figure and table, with a file name of its own."""
-        names: dict[str, Figure | Table] = {}
+        names: dict[tuple[type, str], Figure | Table] = {}
         menus = (menu for section in self.sections for menu in section.menus)
         for item in (item for menu in menus for item in menu.items()):
             name = stem = re.sub(r"[^a-z0-9]+", "-", item.name.lower())[:100].strip("-")
             copy = 1
-            while name in names:
+            while (type(item), name) in names:
                 name = f"{stem}-{(copy := copy + 1)}"
-            names[name] = item
-        return {item: name for name, item in names.items()}
+            names[type(item), name] = item
+        return {item: name for (_, name), item in names.items()}

@@ -22,7 +22,7 @@ def finding(view: View) -> str:
     """Which system is first, and whether the data can tell it from the others."""
     if not view.scored:
         if any(row["scores"] for row in view.ranking):
-            return "The list has no key, so there are scores but no figures."
+            return "Every trial is scored. To measure the scores: spkid score SCORES --key KEY"
         return "No system was scored."
     top, *others = view.scored
     figure = f"{view.metric.phrase} {_figure(top, view.metric)}"

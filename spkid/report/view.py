@@ -48,7 +48,7 @@ class View:
         """What a figure or table must say even when it is taken off the page."""
         if self.facts["synthetic"]:
             return "Synthetic data"
-        shared = any("recording session" in warning for warning in self.facts["warnings"])
+        shared = any("session" in text and "flatter" in text for text in self.facts["warnings"])
         return "Enrolment and test may share recording sessions" * shared
 
     def _standing(self, row: Row) -> tuple[float, ...]:

@@ -112,7 +112,7 @@ def _rows(path: Path, wanted: list[str]) -> dict[int, dict[str, str]]:
     first, mark, header = max(candidates, key=lambda found: len({*found[2]} & {*wanted}))
     if unclear := [name for name in wanted if header.count(name) != 1]:
         raise SpkidError(f"{path}: the header lacks or repeats {first_few(unclear)}; {_REMEDY}")
-    reader, rows = csv.reader(lines[first:], delimiter=mark, strict=True), {}
+    reader, rows = csv.reader(lines[first:], delimiter=mark, skipinitialspace=True, strict=True), {}
     places = {name: header.index(name) for name in wanted}
     try:
         for row in reader:
@@ -155,11 +155,13 @@ def _word(column: str, field: str) -> str | None:
 def _number(column: str, field: str, point: str) -> float | None:
     if not field:
         return None
-    if column in COUNTS and not re.fullmatch(r"\d{1,15}([.,]00?)?", field):  # 1,000 may be 1
-        raise ValueError("a whole number without separators")
     digits = field.removesuffix("%").replace("−", "-")
     if point == ",":
         digits = digits.translate(_SWAP)
+    if re.fullmatch(r"-?[1-9]\d{0,2}([,\s]\d{3})+(\.\d*)?", digits):
+        digits = re.sub(r"[,\s]", "", digits)
+    if column in COUNTS and not re.fullmatch(r"\d{1,15}(\.00?)?", digits):  # 1.000 may be 1000
+        raise ValueError("a whole number")
     try:
         number = float(digits) / (100 if field.endswith("%") else 1)
     except ValueError:

@@ -11,7 +11,7 @@ import pandas as pd
 from spkid.report.columns import COLUMNS, COUNTS, TEXT
 
 FORMAT = 1
-_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r']")  # the apostrophe too, so that adding one can be undone
+_FORMULA = re.compile(r"[\s=+\-@']")  # the apostrophe too, so that adding one can be undone
 _SEPARATOR = re.compile(r'[",;\t\r\n]')
 
 

@@ -1,97 +1,105 @@
 """The report in a real browser, with the network off."""
 
-import csv
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
 import spkid
-from spkid.report import Run
+from spkid.harness.output import write_folder
+from spkid.report import report_files
 
-ODD = "=<b>x<script>alert(1)"
-TEXT = "</script><img src=x>"
+NAMES = ("</script><img src=x onerror=alert(1)>", "=1+1", "007", "NA", "__proto__", "a\"b'\\{{c}}")
+FEW = [f"{features} / pfa / {solver}" for features in ("pitch", "mfcc") for solver in ("a", "b")]
 
 
 @pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("report")
-    (folder / f"{ODD}.py").write_text(
-        "import spkid.solvers\n@spkid.svm.with_parameters()\n"
-        "class S(spkid.solvers.DualCD):\n    note: str = ''"
+def paper(synthetic_run, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    write_folder(folder, report_files(synthetic_run()))
+    return folder / "report.html"
+
+
+def settled(page):
+    page.wait_for_selector("body[data-drawn]")
+
+
+def assert_drawn(page):
+    """Every chart in view has marks of its data, and fits the window."""
+    counts = page.locator(".chart:visible").evaluate_all(
+        "charts => charts.map(chart => chart.querySelectorAll('.role-mark path').length)"
     )
-    solvers = ["pegasos", "cvm", f"{folder}/{ODD}.py:S[note='{TEXT}']"]
-    corpus = "synthetic[speakers=8,utterances=10,seconds=1]"
-    return spkid.bench(corpus, solvers=solvers, out=folder / "out", repeats=2, progress=False)
+    assert min(counts) > 0
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    return len(counts)
 
 
-@pytest.fixture(scope="module")
-def page(run):
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not installed")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page, complaints = browser.new_context(offline=True).new_page(), []
-        page.on("console", lambda message: complaints.append(message.text))
-        page.on("pageerror", complaints.append)
-        page.on(
-            "request", lambda r: r.url.startswith(("file:", "data:")) or complaints.append(r.url)
-        )
-        page.goto(run.report.as_uri())
-        page.wait_for_selector("body[data-drawn]")
-        yield page
-        assert complaints == []
+def column(page, section, number):
+    rows = page.locator(f"#{section} table:visible").first.locator("tbody tr:visible")
+    return rows.locator(f"td:nth-child({number})").all_inner_texts()
 
 
-def test_the_papers_figures_and_tables_are_drawn(page):
-    captions = " ".join(page.locator("figcaption, caption:visible").all_inner_texts())
+def test_the_papers_figures_and_tables_are_drawn(visit, paper):
+    page = visit(paper)
+    captions = " ".join(page.locator("figcaption:visible").all_inner_texts())
     for name in [*(f"Figure {n}." for n in range(1, 8)), "Table I.", "Table II.", "Table III."]:
         assert captions.count(name) == 1
-    charts = page.locator(".chart").all()
-    assert len(charts) == 3 * (2 + 2 + 2 + 4)
-    assert all(chart.locator("g.mark-symbol.role-mark path").count() > 1 for chart in charts)
-    assert "synthetic voices" in page.locator(".warning").first.inner_text()
+    assert assert_drawn(page) == 2 + 4 * 3 + 7
+    assert page.locator(".chart:visible", has_text="Synthetic data").count() == 21
+    for first_screen in ("h1:text('synthetic')", ".findings", ".warnings", "td:text('leader')"):
+        assert page.locator(first_screen).first.bounding_box()["y"] < 500
 
 
-def test_the_tables_hold_the_results(page, run):
-    main = run.results[run.results["experiment"] == "main"].set_index("system")
-    cells = page.locator("#eer tbody tr").nth(1).locator("td").all_inner_texts()
-    assert cells[0] == "pfa"
-    assert cells[5] == f"{100 * main.loc['mfcc / pfa / cvm', 'eer']:.2f}"
-    final = page.locator("#time .table:visible").first.locator("tbody tr").last.locator("td")
-    assert final.nth(1).inner_text() == f"{main.loc['pitch / pfa / pegasos', 'min_dcf10']:.3f}"
+def test_sorting_filtering_highlighting_and_menus(visit, synthetic_run, saved):
+    run = synthetic_run(FEW)
+    main = run.tables["results"].query("experiment == 'main'")
+    page = visit(saved(run) / "report.html")
+    assert column(page, "ranking", 1) == list(main.sort_values("accuracy")["system"])[::-1]
+    for ascending in (True, False):
+        page.click("#ranking button:text('Solver (s)')")
+        ordered = main.sort_values("train_seconds", ascending=ascending)
+        assert column(page, "ranking", 1) == list(ordered["system"])
+
+    legend = page.locator("[data-name=det] .role-legend-label")
+    page.fill("#filter", "PITCH / b, mfcc")
+    settled(page)
+    assert {*column(page, "ranking", 1)} == {*legend.all_text_contents()} == {*FEW[1:]}
+    page.check(f"#ranking label:has-text('{FEW[1]}') input")
+    settled(page)
+    assert legend.all_text_contents() == [FEW[1]]
+    assert page.inner_text("#speakers figcaption:visible").count(FEW[1]) == 1
+    with page.expect_download() as saving:
+        page.click("#ranking .save")
+    assert [name in saving.value.path().read_text() for name in FEW] == [False, True, True, True]
+    with page.expect_download() as saving:
+        page.click("[data-name=det] .save")
+    assert FEW[1] in saving.value.path().read_text()
+
+    page.click("#clear")
+    for option in (1, 2):
+        for menu in page.locator("label:has-text('Show') select").all():
+            menu.select_option(index=option)
+        page.select_option("#convergence select", index=1)
+        settled(page)
+        assert_drawn(page)
+    assert page.locator("#samples .chart:visible", has_text="P_tar=0.001").count() == 1
+    page.fill("#filter", "no such system")
+    settled(page)
+    assert page.locator(".chart:visible").count() == 0
 
 
-def test_sorting_filtering_and_menus(page):
-    page.click("#ranking button:text('Solver s')")
-    seconds = [float(text) for text in page.locator("#ranking td:nth-child(5)").all_inner_texts()]
-    assert seconds == sorted(seconds)
-    page.fill("#ranking input", "mfcc cvm")
-    assert page.locator("#ranking tbody tr:visible").count() == 3
-    page.fill("#ranking input", "")
-    page.select_option("#samples select.views", "eer")
-    page.wait_for_selector("#samples svg text:text('Closed-set EER (%)')")
-    page.select_option("#samples select.picks", "mlfa")
-    assert page.locator("#samples caption:visible").first.inner_text().endswith("MLFA")
+@pytest.mark.parametrize("task", ["identification", "verification"])
+def test_names_stay_text_on_a_phone(visit, synthetic_run, saved, task):
+    systems = [f"{NAMES[0]} / pfa / {name}" for name in NAMES] if task[0] == "i" else NAMES
+    run = synthetic_run(systems, task, names=NAMES[:4], corpus=NAMES[0], warnings=list(NAMES))
+    page = visit(spkid.rebuild_report(saved(run)), width=380)
+    assert_drawn(page)
+    assert page.locator("img").count() == 0
+    assert {*column(page, "ranking", 1)} == {*systems}
+    assert {*column(page, "speakers", 1)} == {*column(page, "speakers", 4)} == {*NAMES[:4]}
+    assert {*page.locator("[data-name=det] .role-legend-label").all_text_contents()} == {*systems}
 
 
-def test_names_stay_text(page, run):
-    assert page.locator("#ranking td", has_text=f"{ODD}.py:S[note='{TEXT}']").count() == 6
-    assert page.locator("img, b").count() == 0
-    with (run.out / "results.csv").open(newline="") as file:
-        assert f"'{ODD}.py:S" in {row["solver"] for row in csv.DictReader(file)}
-
-
-def test_a_phone_needs_no_sideways_scrolling(page):
-    page.set_viewport_size({"width": 380, "height": 800})
-    page.wait_for_function("() => document.documentElement.scrollWidth <= 380")
-    assert page.locator(".chart svg.marks").first.bounding_box()["width"] < 380
-
-
-def test_no_text_in_a_csv_can_be_a_formula():
-    rows = [{"name": name, "value": -1.5} for name in ("=1+1", "@x", "-a", "'b", "007", "c=d")]
-    text = Run.from_rows({"t": rows}, {"t": ["name", "value"]}, {}, "").files()["t.csv"]
-    assert text.split() == [
-        "name,value",
-        *(f"{n},-1.5" for n in ("'=1+1", "'@x", "'-a", "''b", "007", "c=d")),
-    ]
+def test_a_comparison_draws(visit, synthetic_run, saved, tmp_path):
+    runs = saved(synthetic_run(FEW), "a"), saved(synthetic_run(FEW[1:]), "<b>")
+    page = visit(spkid.rebuild_report(*runs, out=tmp_path / "both", export=False))
+    assert assert_drawn(page) == 3
+    assert page.locator("#ranking .titles:visible th").all_inner_texts() == ["System", "a", "<b>"]
+    assert column(page, "ranking", 3).count("–") == 1

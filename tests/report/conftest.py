@@ -106,6 +106,7 @@ def _run(systems=PAPER, task="identification", machines=1, names=("ann", "bob"),
     metric, sign = ("accuracy", -1) if task == "identification" else ("eer", 1)
     mains = [row for row in rows["results"] if row["experiment"] == "main"]
     top, *rest = sorted(mains, key=lambda row: sign * row[metric]) or [{}]
+    top["difference"] = 0.0
     for row in rest:
         gap, width = row[metric] - top[metric], 0.04 if metric == "accuracy" else 0.005
         row |= {"difference": gap, "difference_low": gap - width, "difference_high": gap + width}

@@ -8,6 +8,7 @@ import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol, Self, TypeVar
@@ -76,23 +77,17 @@ class Cluster:
     def map(
         self, function: Callable[[Worker, Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result]]:
-        import distributed
-
-        waiting = iter(jobs)
-        running: dict[Any, Job] = {}
+        waiting, executor = iter(jobs), self._client.get_executor(pure=False)
+        running: dict[Future[Result], Job] = {}
         while True:
             try:
                 room = len(self._client.nthreads()) + 1 - len(running)
                 for job in itertools.islice(waiting, max(room, 0)):
                     # Wrapped, since Dask would look into a job and rebuild its parts.
-                    call = _Call(self._run, function, job)
-                    running[self._client.submit(call, key=f"spkid-{uuid.uuid4().hex}")] = job
+                    running[executor.submit(_Call(self._run, function, job))] = job
                 if not running:
                     return
-                try:
-                    done = distributed.wait(list(running), 5, "FIRST_COMPLETED").done
-                except TimeoutError:
-                    continue  # to give work to workers that have joined
+                done = wait(running, 5, FIRST_COMPLETED).done  # or look for workers that joined
                 finished = [(running.pop(future), future.result()) for future in done]
             except SpkidError:
                 raise

@@ -8,6 +8,7 @@ import os
 
 import back_ends
 import front_end
+import measures
 import reducers
 import scaling
 import score_files
@@ -29,6 +30,8 @@ if __name__ == "__main__":
         "back-ends": back_ends.run,
         "front-end": front_end.run,
         "score-files": score_files.run,
+        "metrics": measures.run,
+        "coverage": measures.coverage,
         "study": study.run,
     }
     parser = argparse.ArgumentParser(description=__doc__)

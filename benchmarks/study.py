@@ -20,7 +20,8 @@ def run():
         np.savez(train, embeddings=data.X, speakers=data.y)
         np.savez(test, embeddings=data.tests, speakers=data.truth)
         elapsed, done = best_time(
-            lambda: spkid.bench(train, test=test, out=folder, progress=False, **grid), most=1
+            lambda: spkid.bench(train, test=test, out=folder, fresh=True, progress=False, **grid),
+            most=1,
         )
     row(
         "3,150 speakers",

@@ -25,3 +25,11 @@ def row(*cells):
 
 def seconds(value):
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def race(task, ours, peers):
+    ours()
+    own, _ = best_time(ours)
+    times = {name: best_time(peer)[0] for name, peer in peers.items()}
+    peer = min(times, key=times.get)
+    row(task, seconds(own), peer, seconds(times[peer]), f"{times[peer] / own:.1f}×")

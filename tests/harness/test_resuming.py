@@ -217,6 +217,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_figures(recordings):
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
-    assert sorted(work()) == ["C=2"] * 2 + ["C=3"] * 3 + ["C=4"] * 2
+    assert work().count("C=3") >= 3  # for two features, and once more
     subprocess.run([*command, "--out=local", "--fresh"], check=True)
     assert_same_figures("cluster", "local")

@@ -86,16 +86,11 @@ def _refuse_misspelt(names: list[str], where: str) -> None:
 
 
 def _settle_decimal_commas(rows: dict[str, dict[str, str]]) -> None:
-    commas = [
-        (where, row, column)
-        for where, row in rows.items()
-        for column in ("start", "end")
-        if "," in row[column]
-    ]
-    sheets.refuse_unclear_commas([row[c] for _, row, c in commas], lambda index: commas[index][0])
-    for _, row, column in commas:
-        if "." not in row[column]:
-            row[column] = row[column].replace(",", ".")
+    places = [(where, column) for where in rows for column in ("start", "end")]
+    times = [rows[where][column] for where, column in places]
+    times = sheets.with_points(times, lambda index: places[index][0])
+    for (where, column), time in zip(places, times, strict=True):
+        rows[where][column] = time
 
 
 def _parse_channel(text: str, numbered: set[str], where: str) -> int | None:

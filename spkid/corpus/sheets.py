@@ -9,7 +9,8 @@ from spkid.errors import SpkidError
 
 DELIMITERS = "\t;|,"
 TITLE_LINES = 50  # that may stand above a header
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}([,.\s'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 
 
 def split_line(line: str, delimiter: str) -> list[str]:
@@ -62,11 +63,19 @@ def refuse_overflow(cells: list[str], width: int, delimiter: str, where: str) ->
         )
 
 
-def refuse_unclear_commas(numbers: list[str], where: Callable[[int], str]) -> None:
-    """1,250 is unclear, unless another number shows that commas mark decimals."""
-    commas = [index for index, text in enumerate(numbers) if "," in text]
-    if commas and all(_THOUSANDS.fullmatch(numbers[index]) for index in commas):
+def with_points(numbers: list[str], where: Callable[[int], str]) -> list[str]:
+    """Numbers as Python spells them. 1,250 and 1.250 follow the others' decimal mark."""
+    short = [index for index, text in enumerate(numbers) if _THOUSANDS.fullmatch(text)]
+    clear = (text for text in numbers if not _THOUSANDS.fullmatch(text))
+    marks = {mark for text in clear for mark in re.findall("[.,]", text)[-1:]} or {"."}
+    for index in (index for index in short if numbers[index][-4] not in marks):
         raise SpkidError(
-            f"{where(commas[0])}: in '{numbers[commas[0]]}' the comma could mark decimals or "
-            "thousands; use a point"
+            f"{where(index)}: in '{numbers[index]}', '{numbers[index][-4]}' could mark decimals or "
+            "thousands; write decimals with a point, and no thousands marks"
         )
+    return [_with_point(text.replace("−", "-")) for text in numbers]
+
+
+def _with_point(text: str) -> str:
+    grouped = _GROUPED.fullmatch(text)
+    return (text.replace(grouped[1], "") if grouped else text).replace(",", ".")

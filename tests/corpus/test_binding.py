@@ -157,6 +157,12 @@ class TestSre10:
             trials, found = read_scores(name, KEY)
             assert (found.tolist(), len(trials.warnings)) == (scores.tolist(), 1)
 
+    @pytest.mark.parametrize("name", ["train/core.trn", "keys/core.modelkey.csv"])
+    def test_a_model_that_its_lists_lack_is_named(self, name):
+        write({f"sre/{name}": SRE10[name].replace("12", "99")})
+        with pytest.raises(SpkidError, match=r"these models of core-core\.trialkey\.csv: 12"):
+            load_corpus("sre")
+
     def test_missing_audio_is_named_and_a_converted_copy_is_preferred(self):
         write({"sre/wav/aaa.wav": ""})
         assert load_corpus("sre").utterances[0].sound.path.name == "aaa.wav"

@@ -48,6 +48,7 @@ PAIRS = [("007", "José"), ("7", "José"), ("007", "NA")]
         ("1 007 José\n0 7 José\n0 007 NA\n", "VoxCeleb"),
         (KALDI.replace(" ", ", "), "CSV"),
         (CSV, "CSV"),
+        (CSV.replace("label", "answer"), "CSV"),
         ("# " + CSV.replace(",", " "), "CSV"),
         ("My trials, 2026\n\n" + CSV.replace("\n", "\n,,\n"), "CSV"),
         (CSV.replace(",", " ; ").replace("enrol", "Model ID").replace("\n", ";;\n"), "CSV"),
@@ -70,6 +71,11 @@ def test_a_list_reads_the_same_however_it_was_saved(text, form):
 )
 def test_a_first_trial_is_never_taken_for_a_header(text):
     assert pairs(read_trials(file(text)))[0] == ("utt1", "utt2")
+
+
+@pytest.mark.parametrize("text", ["enrol.wav test.wav\na b\n", "model test target\nmodel b imp\n"])
+def test_nor_is_one_whose_names_are_a_headers(text):
+    assert len(read_trials(file(text))) == 2
 
 
 def test_bare_pairs_have_no_key_and_a_column_gives_conditions():
@@ -130,6 +136,8 @@ def test_scores_are_joined_by_trial(text):
         ("1 2 target\n1 3 nontarget\n", "1 3 0\n1 2 1\n", [1, 0]),
         ("1 2 target\n1 3 nontarget\n", "0 1 3\n1 1 2\n", [1, 0]),
         ("1 10 20\n0 10 30\n", "10 30 -inf\n10 20 inf\n", [np.inf, -np.inf]),
+        ("a b 1\nb a 0\n", "a;b;1.200,5\nb;a;-0,125\n", [1200.5, -0.125]),
+        ("a b 1\nb a 0\n", 'enrol,test,llr\na,b,"1,200.5"\nb,a,1.125\n', [1200.5, 1.125]),
         ("a b 1\nb a 0\n", "b a 2\na b 1\n", [1, 2]),
         ("a b 1\nb a 0\n", "a b 1 0\nb a 0 1\n", [0, 1]),
         ("1.5 2.5 target\n1.5 3.5 nontarget\n", "1.5 3.5 0.1\n1.5 2.5 0.9\n", [0.9, 0.1]),
@@ -158,6 +166,7 @@ def test_swapped_sides_and_spare_scores_are_reported():
         (SCORES.replace(" 0\n", " nan\n"), "line 2: the score is NaN for '007 NA'"),
         (SCORES.replace(" 0\n", " NA\n"), "line 2: 'NA' is not a score"),
         ("enrol,test,score\n7,José,\n", "line 2: '' is not a score"),
+        ("7;José;0,5\n007;NA;2.000\n007;José;3\n", "line 2: .* decimals or thousands"),
         ("7;José;1,500\n007;NA;2\n007;José;3\n", "line 1: .* decimals or thousands"),
         (SCORES.replace("\n", " target\n"), "labels contradict list for '7 José', '007 NA'"),
         ("0.5 target\n0.1 nontarget\n0.2 nontarget\n", "never joined by line"),

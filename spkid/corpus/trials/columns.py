@@ -78,12 +78,11 @@ class Columns:
             return np.concatenate([np.from_dlpack(chunk) for chunk in chunks])
         except pa.ArrowInvalid:
             texts, index = self.texts(column)
+        texts = sheets.with_points(texts, lambda number: self.where(np.argmax(index == number)))
         for number, text in enumerate(texts):
             if not NUMBER.fullmatch(text):
                 raise self._misfit(column, number, "a score")
-        sheets.refuse_unclear_commas(texts, lambda number: self.where(np.argmax(index == number)))
-        values = [float(text.replace(",", ".").replace("−", "-")) for text in texts]
-        return np.asarray(np.array(values)[index])
+        return np.asarray(np.array([float(text) for text in texts])[index])
 
     def _misfit(self, column: int, number: int, wanted: str) -> SpkidError:
         texts, index = self.texts(column)
@@ -180,6 +179,9 @@ def _is_header(
     if not (roles.keys() >= {"model", "test"} or roles.keys() >= {"score", "label"}):
         return False
     if any(map(NUMBER.fullmatch, cells)) or any(map(is_trial, above)):
+        return False
+    names = {roles.get("model"), roles.get("test")}
+    if is_trial(cells) and any(row != cells and names.intersection(row) for row in below):
         return False
     if roles.get("model", "").lower().endswith(("1", "a")):  # "utt1 utt2 target" may be a trial
         if len(cells) == 2:

@@ -22,8 +22,11 @@ def layouts(columns: Columns, forms: Sequence[str]) -> list[Layout]:
     """The header's layout, or those of `forms` that suit a sample of the rows best."""
     if columns.header:
         roles = [role(name) for name in columns.header]
+        for column in range(columns.width):  # a key is never passed over for its column's name
+            if "label" not in roles and all(map(is_verdict, columns.sample(column))):
+                roles[column] = "label"
         for twice in {one for one in roles if one and roles.count(one) > 1}:
-            names = [name for name in columns.header if role(name) == twice]
+            names = [name for name, one in zip(columns.header, roles, strict=True) if one == twice]
             raise SpkidError(
                 f"{columns.path}: the columns {first_few(names)} could each be the {twice}; "
                 "rename all but one"

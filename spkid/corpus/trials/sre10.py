@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections.abc import Container
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from spkid.corpus import sheets
 from spkid.corpus.trials.columns import Columns, is_sre10_key, merge
 from spkid.corpus.trials.layouts import trials_of, used
 from spkid.corpus.trials.model import Model, Trials
-from spkid.errors import SpkidError
+from spkid.errors import SpkidError, first_few
 from spkid.text import read_text
 
 _SEGMENT = re.compile(r"(?i)(?:.*[/\\])?([^/\\]+?)\.sph(?::([ab]))?")
@@ -27,7 +28,7 @@ def read_list(columns: Columns) -> Trials | None:
         trials = _read_index(columns)
     else:
         return None
-    known = read_models(columns.path, task(columns.path)[0])
+    known = _read_models(columns.path, trials.models)
     return replace(trials, form="SRE10", definitions=trials.definitions | known)
 
 
@@ -37,7 +38,7 @@ def task(path: Path) -> tuple[str, str]:
     return train, test
 
 
-def beside(path: Path, pattern: str) -> list[Path]:
+def _beside(path: Path, pattern: str) -> list[Path]:
     """Matching files in this file's folder or, as NIST lays them out, in the folders next to it."""
     parent = path.absolute().parent
     folders = [parent, *(root / name for root in (parent, parent.parent) for name in _FOLDERS)]
@@ -45,18 +46,18 @@ def beside(path: Path, pattern: str) -> list[Path]:
     return [file for file in found if not file.name.startswith(".")]
 
 
-def _companion(path: Path, train: str, ending: str) -> Path | None:
+def _companion(path: Path, ending: str) -> Path | None:
     """The file for this kind of training speech. A renamed list takes the only one there is."""
-    found = beside(path, f"*{ending}")
-    named = [file for file in found if file.name == train + ending]
+    found = _beside(path, f"*{ending}")
+    named = [file for file in found if file.name == task(path)[0] + ending]
     is_renamed = len(found) == 1 and not task(path)[1]
     return next(iter(found if is_renamed else named), None)
 
 
-def read_models(path: Path, train: str) -> dict[str, Model]:
+def _read_models(path: Path, listed: list[str]) -> dict[str, Model]:
     """What the .trn and the model key beside a list say. Either may be absent."""
     models: dict[str, Model] = {}
-    if file := _companion(path, train, ".trn"):
+    if file := _companion(path, ".trn"):
         for number, line in enumerate(read_text(file).split("\n"), 1):
             if fields := line.replace(",", " ").split():
                 if len(fields) < 3:
@@ -65,14 +66,25 @@ def read_models(path: Path, train: str) -> dict[str, Model]:
                 earlier = models.get(fields[0], Model()).utterances
                 utterances = tuple(dict.fromkeys((*earlier, *names)))
                 models[fields[0]] = Model(utterances, sex=fields[1].lower())
-    if file := _companion(path, train, ".modelkey.csv"):
+        _require(listed, models, file, path)
+    if file := _companion(path, ".modelkey.csv"):
         lines = io.StringIO(read_text(file)).readlines()
         delimiter = max(sheets.DELIMITERS, key="".join(lines).count)
-        for _, cells in sheets.rows(file, lines, 0, delimiter, []):
-            model, speaker = [*cells, ""][:2]
+        speakers = {
+            row[0]: row[1] for _, row in sheets.rows(file, lines, 0, delimiter, []) if row[1:]
+        }
+        _require(listed, speakers, file, path)
+        for model, speaker in speakers.items():
             if speaker != "NOT_SCORED":
                 models[model] = models.get(model, Model())._replace(speaker=speaker)
     return models
+
+
+def _require(listed: list[str], known: Container[str], file: Path, path: Path) -> None:
+    if lacking := [model for model in listed if model not in known]:
+        raise SpkidError(
+            f"{file}: no line starts with these models of {path.name}: {first_few(lacking)}"
+        )
 
 
 def segment_name(text: str, where: object) -> str:

@@ -9,7 +9,7 @@ _PAIRS = (
 )
 LABELS = {word: not side for pair in _PAIRS for side, word in enumerate(pair)}
 LABELS |= {"non-target": False, "non_target": False, "non target": False}
-NUMBER = re.compile(r"(?i)[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)")
+NUMBER = re.compile(r"(?ai)[-+−]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|inf|infinity|nan)")
 
 _THING = r"(id|name|path|file|wav|audio|utt|utterance|segment)"
 _ROLES = {
@@ -24,7 +24,7 @@ _ROLES = {
 
 def role(name: str) -> str | None:
     """What a column of this name holds."""
-    letters = re.sub(r"[\W_]", "", name.lower())
+    letters = re.sub(r"[\s_#()-]", "", name.lower())
     return next((role for role, names in _ROLES.items() if re.fullmatch(names, letters)), None)
 
 

@@ -6,9 +6,9 @@ import re
 import stat
 from collections.abc import Hashable, Iterator
 from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, Self
 
 import numpy as np
 import soxr
@@ -55,6 +55,16 @@ class Clip(Sound):
     def span(self) -> Span:
         return Span(self.path, self.start, self.end, self.channel)
 
+    def part(self, start: float, end: float | None, may_end_early: bool = False) -> Self:
+        """Seconds `start` to `end` of this clip."""
+        first = self.start + start
+        if self.end is not None:
+            if first >= self.end or (not may_end_early and self.start + (end or 0) > self.end + END_SLACK):
+                raise _past_the_end(start, end, self.end - self.start)
+            if end is None or self.start + end > self.end:
+                return replace(self, start=first)
+        return replace(self, start=first, end=end and self.start + end, may_end_early=may_end_early)
+
     def decode(self) -> Iterator[Piece]:
         with open_audio(self.path) as source:
             yield from self.pieces_of(source)
@@ -83,11 +93,15 @@ class Clip(Sound):
         seconds, end = frames / rate, self.end
         overruns = end is not None and end > seconds + END_SLACK and not self.may_end_early
         if overruns or (self.start > 0 and self.start >= seconds):
-            raise SpkidError(
-                f"the segment from {self.start:g} to {end or seconds:g} s lies past the file's "
-                f"end at {seconds:g} s; times are in seconds"
-            )
+            raise _past_the_end(self.start, end, seconds)
         return round(self.start * rate), frames if end is None else round(min(end, seconds) * rate)
+
+
+def _past_the_end(start: float, end: float | None, seconds: float) -> SpkidError:
+    return SpkidError(
+        f"the segment from {start:g} to {end or seconds:g} s lies past the file's end at "
+        f"{seconds:g} s; times are in seconds"
+    )
 
 
 @contextmanager
@@ -123,11 +137,13 @@ def open_source(file: BinaryIO, stamp: Hashable) -> Source:
             "cannot be read as audio (it is SPHERE in mu-law shorten, which only sph2pipe "
             "decodes); convert it with: sph2pipe -p -f wav IN.sph OUT.wav"
         )
-    source: Source | None = open_libsndfile(file, head)
-    if source is None:
+
+    def with_ffmpeg() -> Source:
         from spkid.corpus.ffmpeg import FFmpeg  # slow to import, and seldom needed
 
-        source = FFmpeg(file, stamp)
+        return FFmpeg(file, stamp)
+
+    source = open_libsndfile(file, head, with_ffmpeg) or with_ffmpeg()
     if count := re.search(rb"\nsample_count -i (\d+)", sphere):
         stated = int(count[1])  # by some corpora, over all the channels
         if source.frames < stated != source.frames * source.channels:

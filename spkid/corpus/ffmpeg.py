@@ -24,7 +24,7 @@ from spkid.errors import SpkidError
 # No protocols and no playlists, so that a file can make FFmpeg open nothing else.
 _OPTIONS = {
     "protocol_whitelist": "none",
-    "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,matroska,mov,mp3,mpegts,"
+    "format_whitelist": "aac,ac3,aiff,amr,ape,asf,au,avi,caf,flac,flv,matroska,mov,mp3,"
     "nistsphere,ogg,shn,w64,wav,wv",
 }
 _BARE = ("aac", "ac3", "amr", "mp3")  # packets end to end, with no index and no sure duration
@@ -33,7 +33,8 @@ _CODECS = {
     **{"pcm_mulaw": "mu-law", "pcm_alaw": "A-law", "pcm_u8": "8-bit PCM", "gsm_ms": "GSM"},
 }
 _WARM_UP = 0.5  # seconds that a decoder needs after a jump
-_SLACK = 0.2  # seconds of padding that a stated duration may include
+_SLACK = 0.15  # seconds by which padding and rounding may put a stated time ahead
+_AAC_PACKET = 1024  # bytes a channel: a larger packet has swallowed what was not audio
 _LOCKS = [threading.Lock() for _ in range(64)]
 
 
@@ -104,28 +105,17 @@ class FFmpeg:
     def _scan(self, index: _Index) -> None:
         """A short recording's samples are kept, so that it is not decoded twice."""
         with self._opened() as (container, stream):
-            rate, channels = (
-                stream.codec_context.sample_rate,
-                stream.codec_context.layout.nb_channels,
-            )
-            stated = _stated_seconds(container, stream)
-            check_limits(stated * rate, rate)
-            marks, frames, due, previous, is_broken = [], 0, 1, None, False
-            for packet in container.demux(stream):
+            context = stream.codec_context
+            rate, channels = context.sample_rate, context.layout.nb_channels
+            marks, frames, due, previous = [], 0, 1, None
+            for packet, decoded in _checked(container, stream):
                 if frames >= due and packet.pos not in (None, previous) and packet.pts is not None:
                     marks.append((frames, packet.pos, packet.pts))
                     due = frames + rate // 2
                     check_limits(frames, rate)
                 previous = packet.pos
-                try:
-                    decoded = packet.decode()
-                except av.FFmpegError:  # harmless at the end, where tags follow the audio
-                    is_broken = True
-                    continue
-                if decoded and is_broken and frames:
-                    raise damaged(f"at {frames / rate:.1f} s")
                 for frame in decoded:
-                    form, is_broken = (frame.sample_rate, frame.layout.nb_channels), False
+                    form = frame.sample_rate, frame.layout.nb_channels
                     if frames and form != (rate, channels):
                         raise SpkidError(
                             f"its rate or channels change at {frames / rate:.1f} s; divide it there"
@@ -136,11 +126,9 @@ class FFmpeg:
                         self._whole.append(_samples(frame))
                     else:
                         self._whole.clear()
-            if frames < (stated - _SLACK) * rate:
-                raise lacking(frames, stated * rate)
-            if not frames and (is_broken or container.format.name in _BARE):
-                raise _unreadable("none of it can be decoded")
-            name = stream.codec_context.codec.canonical_name
+            name = context.codec.canonical_name
+        if not frames and not name.startswith("pcm_"):
+            raise _unreadable("none of it can be decoded")
         codec = _CODECS.get(name, "PCM" if name.startswith("pcm_") else name.upper())
         index.marks = np.array(marks, np.int64).reshape(-1, 3)
         index.form = rate, channels, frames, codec
@@ -163,6 +151,33 @@ class FFmpeg:
         for packet in packets:
             with suppress(av.FFmpegError):  # the scan has judged these
                 yield from map(_samples, packet.decode())
+
+
+def _checked(container: Any, stream: Any) -> Iterator[tuple[Any, list[Any]]]:
+    """Each packet with its frames. FFmpeg steps over damage, which leaves a gap."""
+    is_bare, tick = container.format.name in _BARE, float(stream.time_base)
+    stated, origin = _stated_seconds(container, stream), stream.start_time or 0
+    context = stream.codec_context
+    check_limits(stated * context.sample_rate, context.sample_rate)
+    largest = _AAC_PACKET * context.layout.nb_channels if container.format.name == "aac" else np.inf
+    time, is_broken = 0.0, False
+    for packet in container.demux(stream):
+        try:
+            decoded = packet.decode()
+        except av.FFmpegError as error:
+            if not is_bare:
+                raise damaged(f"at {time:.1f} s") from error
+            # Tags lie between joined files, and anything may come before or after the audio.
+            is_broken |= time > 0 and not bytes(packet).startswith((b"ID3", b"TAG", b"APETAG"))
+            decoded = []
+        start = time if is_bare or packet.pts is None else (packet.pts - origin) * tick
+        if decoded and time and (is_broken or start > time + _SLACK):
+            raise damaged(f"at {time:.1f} s")
+        time = max(time, start + sum(frame.samples / frame.sample_rate for frame in decoded))
+        is_broken |= packet.size > largest
+        yield packet, decoded
+    if time < stated - _SLACK:
+        raise lacking(time, stated)
 
 
 def _jump(container: Any, stream: Any, mark: Array, place: int) -> Iterator[Any] | None:

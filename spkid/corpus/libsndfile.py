@@ -6,13 +6,16 @@ It reads a file that is cut short as if it were whole, so we check what it passe
 import io
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing
 from typing import BinaryIO
 
+import numpy as np
 import soundfile
+import soxr
 
 from spkid.compute import Array
-from spkid.corpus.source import check_limits, damaged, lacking
+from spkid.corpus.source import Source, check_limits, damaged, lacking
 from spkid.errors import SpkidError
 
 _CODECS = {
@@ -26,18 +29,22 @@ _SIZES = re.compile(r"^ *(?:data|SSND|Data Size|riff|Riff size) *: (\d+) \(shoul
 _RIFF_SIZES = re.compile(r"^RIF[FX] : (\d+) \(should be (\d+)\)", re.M)
 _UNKNOWN_SIZES = (range(0x7F00_0000, 0x8000_0100), range(0xFFFF_0000, 2**32))  # as pipes write them
 _SLACK = 64  # bytes: some writers count the header as audio
+_MALFORMED = 3  # its error code
 _PAGE = 65_307  # bytes, at most, in Ogg
 
 
 class Libsndfile:
-    def __init__(self, sound: soundfile.SoundFile) -> None:
-        self._sound = sound
+    """`second` opens the file with another decoder."""
+
+    def __init__(self, sound: soundfile.SoundFile, second: Callable[[], Source]) -> None:
+        self._sound, self._second = sound, second
         self.rate, self.channels, self.frames = sound.samplerate, sound.channels, sound.frames
         self.codec = _CODECS.get(sound.subtype, sound.subtype.replace("_", " "))
         if (sound.format, self.codec) == ("FLAC", "PCM"):
             self.codec = "FLAC"
 
     def read(self, first: int, lengths: Sequence[int]) -> Iterator[Array]:
+        done = 0
         try:
             if first:
                 self._sound.seek(first)
@@ -47,14 +54,27 @@ class Libsndfile:
                 if len(samples) < length or (is_ogg and "reports a hole" in self._sound.extra_info):
                     raise damaged("some of its audio is missing")
                 yield samples
+                done += 1
         except soundfile.LibsndfileError as error:
-            raise damaged(error.error_string.removeprefix("Error : ").rstrip(".")) from error
+            if self.codec != "Opus":
+                raise damaged(error.error_string.removeprefix("Error : ").rstrip(".")) from error
+            yield from self._read_again(first + sum(lengths[:done]), lengths[done:])
+
+    def _read_again(self, first: int, lengths: Sequence[int]) -> Iterator[Array]:
+        """libsndfile gives up on Opus whose times are a little off, as joining files leaves them."""
+        with closing(self._second()) as source:
+            step = source.rate // self.rate
+            ends = np.minimum(step * np.cumsum([first, *lengths]), source.frames)
+            blocks = source.read(int(ends[0]), np.diff(ends).tolist())
+            for length, block in zip(lengths, blocks, strict=True):
+                samples = soxr.resample(block, source.rate, self.rate)
+                yield np.pad(samples, [(0, length - len(samples)), (0, 0)])
 
     def close(self) -> None:
         self._sound.close()
 
 
-def open_libsndfile(file: BinaryIO, head: bytes) -> Libsndfile | None:
+def open_libsndfile(file: BinaryIO, head: bytes, second: Callable[[], Source]) -> Libsndfile | None:
     """None for what FFmpeg reads better."""
     # Of MP3 it guesses the length and stops there, and it seeks by reading from the start.
     if head.startswith(b"\xff") or _is_tagged_mp3(file, head):
@@ -65,13 +85,15 @@ def open_libsndfile(file: BinaryIO, head: bytes) -> Libsndfile | None:
     try:
         # With no name to go by, it cannot take an unknown file for headerless audio.
         sound = soundfile.SoundFile(os.dup(file.fileno()) if isinstance(file, io.FileIO) else file)
-    except soundfile.SoundFileError:
+    except soundfile.LibsndfileError as error:
+        if head.startswith(b"caff") and error.code == _MALFORMED:  # FFmpeg would not notice
+            raise damaged("its header does not fit it") from error
         return None
     try:
         _check_size(sound.extra_info)
         if 0 < sound.frames < 2**62 and sound.seekable() and "MPEG" not in sound.subtype:
             check_limits(sound.frames, sound.samplerate)
-            return Libsndfile(sound)
+            return Libsndfile(sound, second)
     except SpkidError:
         sound.close()
         raise

@@ -7,6 +7,7 @@ from spkid.errors import SpkidError
 
 if TYPE_CHECKING:
     from spkid.features import Feature
+    from spkid.harness.inspection import inspect
     from spkid.harness.rebuild import rebuild_report
     from spkid.harness.scoring import score
     from spkid.harness.studies import bench, verify
@@ -18,6 +19,7 @@ __all__ = [
     "Solver",
     "SpkidError",
     "bench",
+    "inspect",
     "rebuild_report",
     "score",
     "verify",
@@ -29,6 +31,7 @@ _HOMES = {
     "Feature": "features",
     "Solver": "svm",
     "bench": "harness.studies",
+    "inspect": "harness.inspection",
     "rebuild_report": "harness.rebuild",
     "score": "harness.scoring",
     "verify": "harness.studies",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spkid.cli import bench, cache, plugins, report, score, verify
+from spkid.cli import bench, cache, inspect, plugins, report, score, verify
 from spkid.errors import SpkidError
 
 app = typer.Typer(
@@ -19,6 +19,7 @@ app = typer.Typer(
 app.command()(bench.bench)
 app.command()(verify.verify)
 app.command()(score.score)
+app.command()(inspect.inspect)
 app.command()(report.report)
 app.command()(cache.cache)
 app.add_typer(plugins.app, name="plugins")

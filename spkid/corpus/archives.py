@@ -13,7 +13,7 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus.embeddings import finite_vectors
 from spkid.corpus.fields import locate
-from spkid.corpus.kaldi import _read_list
+from spkid.corpus.kaldi import read_list
 from spkid.corpus.model import Corpus, Utterance
 from spkid.errors import SpkidError, first_few
 
@@ -81,7 +81,7 @@ def read_archives(files: list[Path], labelled: bool) -> Corpus:
 
 
 def _seconds(path: Path, form: str) -> dict[str, str]:
-    entries = _read_list(path, form) if path.exists() else {}
+    entries = read_list(path, form) if path.exists() else {}
     return {name: fields[0] for name, (_, fields) in entries.items()}
 
 
@@ -112,7 +112,7 @@ def _read_scp(path: Path) -> Iterator[tuple[str, Array]]:
             raise SpkidError(f"{path}: {text} is no file, and none of that name lies beside it")
         return file.read_bytes(), has_moved
 
-    for name, (where, (entry,)) in _read_list(path, "utterance path").items():
+    for name, (where, (entry,)) in read_list(path, "utterance path").items():
         if entry.endswith("|"):
             raise SpkidError(f"{where}: spkid runs no commands here; write the vectors to an ark")
         place = _PLACE.fullmatch(entry)

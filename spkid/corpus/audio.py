@@ -59,7 +59,9 @@ class Clip(Sound):
         """Seconds `start` to `end` of this clip."""
         first = self.start + start
         if self.end is not None:
-            if first >= self.end or (not may_end_early and self.start + (end or 0) > self.end + END_SLACK):
+            if first >= self.end or (
+                not may_end_early and self.start + (end or 0) > self.end + END_SLACK
+            ):
                 raise _past_the_end(start, end, self.end - self.start)
             if end is None or self.start + end > self.end:
                 return replace(self, start=first)

@@ -5,6 +5,7 @@ from end to end, which finds any damage and notes where each second's packets li
 Its segments are then reached directly, and exactly to the sample.
 """
 
+import os
 import threading
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -34,7 +35,7 @@ _CODECS = {
 }
 _WARM_UP = 0.5  # seconds that a decoder needs after a jump
 _SLACK = 0.15  # seconds by which padding and rounding may put a stated time ahead
-_AAC_PACKET = 1024  # bytes a channel: a larger packet has swallowed what was not audio
+_TAGS = (b"ID3", b"TAG", b"APETAG")
 _LOCKS = [threading.Lock() for _ in range(64)]
 
 
@@ -107,13 +108,13 @@ class FFmpeg:
         with self._opened() as (container, stream):
             context = stream.codec_context
             rate, channels = context.sample_rate, context.layout.nb_channels
-            marks, frames, due, previous = [], 0, 1, None
+            marks, frames, due, previous, size = [], 0, 1, None, 0
             for packet, decoded in _checked(container, stream):
                 if frames >= due and packet.pos not in (None, previous) and packet.pts is not None:
                     marks.append((frames, packet.pos, packet.pts))
                     due = frames + rate // 2
                     check_limits(frames, rate)
-                previous = packet.pos
+                previous, size = packet.pos, size + packet.size
                 for frame in decoded:
                     form = frame.sample_rate, frame.layout.nb_channels
                     if frames and form != (rate, channels):
@@ -126,7 +127,9 @@ class FFmpeg:
                         self._whole.append(_samples(frame))
                     else:
                         self._whole.clear()
-            name = context.codec.canonical_name
+            name, is_raw_aac = context.codec.canonical_name, container.format.name == "aac"
+        if is_raw_aac:
+            _check_all_used(self._file, size)
         if not frames and not name.startswith("pcm_"):
             raise _unreadable("none of it can be decoded")
         codec = _CODECS.get(name, "PCM" if name.startswith("pcm_") else name.upper())
@@ -159,7 +162,6 @@ def _checked(container: Any, stream: Any) -> Iterator[tuple[Any, list[Any]]]:
     stated, origin = _stated_seconds(container, stream), stream.start_time or 0
     context = stream.codec_context
     check_limits(stated * context.sample_rate, context.sample_rate)
-    largest = _AAC_PACKET * context.layout.nb_channels if container.format.name == "aac" else np.inf
     time, is_broken = 0.0, False
     for packet in container.demux(stream):
         try:
@@ -168,16 +170,26 @@ def _checked(container: Any, stream: Any) -> Iterator[tuple[Any, list[Any]]]:
             if not is_bare:
                 raise damaged(f"at {time:.1f} s") from error
             # Tags lie between joined files, and anything may come before or after the audio.
-            is_broken |= time > 0 and not bytes(packet).startswith((b"ID3", b"TAG", b"APETAG"))
+            is_broken |= time > 0 and not bytes(packet).startswith(_TAGS)
             decoded = []
         start = time if is_bare or packet.pts is None else (packet.pts - origin) * tick
         if decoded and time and (is_broken or start > time + _SLACK):
             raise damaged(f"at {time:.1f} s")
         time = max(time, start + sum(frame.samples / frame.sample_rate for frame in decoded))
-        is_broken |= packet.size > largest
         yield packet, decoded
     if time < stated - _SLACK:
         raise lacking(time, stated)
+
+
+def _check_all_used(file: BinaryIO, used: int) -> None:
+    """In raw AAC, FFmpeg passes over damage as it does over tags, and leaves no gap."""
+    size = file.seek(0, os.SEEK_END)
+    for place in (0, max(size - 128, 0)):
+        file.seek(place)
+        if any(map(file.read(128).__contains__, _TAGS)):
+            return
+    if used < size:
+        raise damaged(f"{size - used:,} of its bytes are no audio")
 
 
 def _jump(container: Any, stream: Any, mark: Array, place: int) -> Iterator[Any] | None:

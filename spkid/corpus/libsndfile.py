@@ -61,7 +61,7 @@ class Libsndfile:
             yield from self._read_again(first + sum(lengths[:done]), lengths[done:])
 
     def _read_again(self, first: int, lengths: Sequence[int]) -> Iterator[Array]:
-        """libsndfile gives up on Opus whose times are a little off, as joining files leaves them."""
+        """libsndfile gives up on Opus whose times are a little off, as in joined files."""
         with closing(self._second()) as source:
             step = source.rate // self.rate
             ends = np.minimum(step * np.cumsum([first, *lengths]), source.frames)

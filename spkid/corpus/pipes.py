@@ -32,7 +32,9 @@ def understand(command: str, locate: Callable[[str], Path]) -> Clip:
         if word == "|":
             stages.append([])
         else:
-            stages[-1].append(_literal(word if stages[-1] else _PROGRAM_IN_A_VARIABLE.sub("", word)))
+            stages[-1].append(
+                _literal(word if stages[-1] else _PROGRAM_IN_A_VARIABLE.sub("", word))
+            )
     clip = None
     for words in stages:
         program = words[0].rpartition("/")[2] if words else "|"
@@ -146,8 +148,8 @@ _SOX_OPTIONS = {"type": "t", "rate": "r", "channels": "c", "bits": "b", "encodin
 
 
 def _sox(words: list[str]) -> Step:
-    """`sox [options] INPUT [options] OUTPUT [effects]`. The output's options come last in effect."""
-    files, options = [], list[dict[str, str]]([{}, {}])
+    """`sox [options] INPUT [options] OUTPUT [effects]`. The output's options act last."""
+    files, options = list[str](), list[dict[str, str]]([{}, {}])
     while len(files) < 2:
         word = words.pop(0)
         name, _, value = word.removeprefix("--").partition("=")
@@ -168,7 +170,9 @@ def _sox(words: list[str]) -> Step:
     _require(wanted.get("b", "16") in ("16", "24", "32"), f"-b {wanted.get('b')}")
     _require(wanted.get("e", "s").startswith(("s", "f")), wanted.get("e", ""))
     changes = _sox_effects(words)
-    changes += [make(wanted[key]) for key, make in (("c", _channels), ("r", _rate)) if key in wanted]
+    changes += [
+        make(wanted[key]) for key, make in (("c", _channels), ("r", _rate)) if key in wanted
+    ]
     return _one(files), changes
 
 
@@ -234,7 +238,9 @@ def _ffmpeg_option(name: str, value: str) -> list[Change]:
     pattern = {"-map_channel": r"0\.0\.(\d+)", "-af": r"pan=(?:mono|1c)\| ?c0 ?= ?c(\d+)"}.get(name)
     if pattern and (match := re.fullmatch(pattern, value)):
         return [_channel(int(match[1]))]
-    is_codec = name in ("-acodec", "-c:a", "-codec:a") and re.fullmatch(r"pcm_[sf](16|24|32)le", value)
+    is_codec = name in ("-acodec", "-c:a", "-codec:a") and re.fullmatch(
+        r"pcm_[sf](16|24|32)le", value
+    )
     _require(is_codec or (name == "-f" and value in _LOSSLESS), f"{name} {value}")
     return []
 

@@ -7,14 +7,16 @@ import threading
 import weakref
 from collections.abc import Iterator
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any, BinaryIO, Self, cast
+from typing import Any, BinaryIO, cast
 
 from spkid.corpus.audio import Clip, named, open_source
 from spkid.corpus.sound import Piece, Sound, Span
 from spkid.errors import SpkidError
+
+_LOOKING = threading.Lock()
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,13 +36,10 @@ class Command(Sound):
     def span(self) -> Span:
         return self.clip.span()._replace(recording=self.text)
 
-    def part(self, start: float, end: float | None) -> Self:
-        return replace(self, clip=self.clip.part(start, end))
-
     def decode(self) -> Iterator[Piece]:
-        key = self.text, self.clip.path, self.reading
+        with _LOOKING:
+            output = _output_of((self.text, self.clip.path, self.reading))
         with named(f"the command '{self.text}'"):
-            output = _output_of(key)
             output.run(self.text, self.clip.path)
             with closing(open_source(cast(BinaryIO, _Reader(output)), output.stamp)) as source:
                 yield from self.clip.pieces_of(source)
@@ -66,7 +65,9 @@ class _Output:
             )
         if done.returncode:
             said = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-            raise SpkidError(f"failed with status {done.returncode}: {said or 'it printed no reason'}")
+            raise SpkidError(
+                f"failed with status {done.returncode}: {said or 'it printed no reason'}"
+            )
 
 
 @lru_cache(maxsize=32)

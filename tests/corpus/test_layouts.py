@@ -198,7 +198,7 @@ def test_kaldi_paths_work_from_either_folder_and_recordings_are_sessions(tmp_pat
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"wav.scp": "r1 touch ran |\n"}, "wav.scp, line 1: spkid runs no commands"),
+        ({"wav.scp": "r1 touch ran |\n"}, "wav.scp, line 1: .*--run-commands"),
         ({"utt2spk": "u1 ann\n"}, "no speaker for u2"),
         ({"utt2spk": "u1 a\nu2 b\nu3 c\n"}, "no audio for u3"),
         ({"utt2spk": "u1 a\nu1 b\n"}, "line 2: 'u1' is listed twice"),

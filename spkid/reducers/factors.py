@@ -96,9 +96,9 @@ class FactorModel(Reducer):
         correlation /= deviation[varies]
         correlation /= deviation[varies, None]
         # After PCA only rounding is left to factor, and the factors would be arbitrary.
-        if np.count_nonzero(np.abs(correlation) > 1e-3) == len(correlation) > 1:
+        if _uncorrelated(correlation, deviation[varies]):
             raise SpkidError(
-                f"{name} explains correlations, but these {len(correlation)} values have none, "
+                f"{name} explains correlations, but its inputs have none, "
                 f"as after PCA; put {name} first, or use only one of the two"
             )
         with serial_blas():
@@ -149,6 +149,16 @@ class FactorModel(Reducer):
             )
         loadings = loadings[:, np.argsort(-np.square(loadings).sum(axis=0), kind="stable")]
         return loadings * np.where(loadings.sum(axis=0) < 0, -1.0, 1.0)
+
+
+def _uncorrelated(correlation: Array, deviation: Array) -> bool:
+    """Whether values vary, and only rounding, which is worst in narrow ones, joins any."""
+    width = deviation / deviation.max()
+    rows = np.flatnonzero(width > 1e-3)
+    return len(rows) > 1 and not any(
+        np.delete(np.abs(correlation[row]) > 1e-3 + 1e-6 / (width[row] * width), row).any()
+        for row in rows
+    )
 
 
 class _Cubes(np.ndarray):

@@ -112,11 +112,21 @@ def test_pca_finds_narrow_axes_beside_a_very_wide_one():
     np.testing.assert_allclose(ours.components_, theirs.components_, atol=1e-4)
 
 
+@shapes
+@pytest.mark.parametrize("kept", [8, None])
 @pytest.mark.parametrize("factors", [PFA, MLFA])
-def test_factors_of_uncorrelated_values_are_refused(factors):
-    X, _ = speakers(*SHAPES["tall"])
+def test_factors_of_uncorrelated_values_are_refused(shape, kept, factors):
+    X, _ = speakers(*shape)
+    X = np.column_stack([X, X[:, :3], X[:, 0] * 0])
     with pytest.raises(SpkidError, match=f"as after PCA; put {factors.__name__} first"):
-        make_pipeline(PCA(8), factors(3)).fit(X.astype(np.float32))
+        make_pipeline(PCA(kept), factors(3)).fit(X.astype(np.float32))
+
+
+@pytest.mark.filterwarnings("ignore::spkid.reducers.HeywoodWarning")
+def test_one_huge_column_does_not_hide_the_correlations():
+    X, _ = speakers(*SHAPES["tall"])
+    scaled = X * np.append(1e9, np.ones(X.shape[1] - 1))
+    np.testing.assert_allclose(PFA(3).fit_transform(scaled), PFA(3).fit_transform(X), atol=1e-6)
 
 
 @pytest.mark.parametrize("make", [LDA, WCCN])

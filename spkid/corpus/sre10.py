@@ -72,7 +72,7 @@ def _one_key(root: Path, lists: list[Path]) -> Path:
 
 def _who_speaks(lists: list[Path]) -> tuple[dict[str, set[str]], set[str]]:
     """Each segment's known speakers, and the segments that enrol a model."""
-    from spkid.corpus.trials import read_trials  # Arrow, which other corpora do without
+    from spkid.corpus.trials import read_trials  # loads Arrow, which others do without
 
     speakers: dict[str, set[str]] = defaultdict(set)
     enrolled: set[str] = set()

@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -9,7 +8,7 @@ from scipy.sparse.csgraph import connected_components
 from spkid import SpkidError
 from spkid.corpus.trials import (
     Trials,
-    distinct,
+    cells,
     read_scores,
     read_trials,
     score_files,
@@ -223,15 +222,15 @@ def test_each_community_gets_its_own_form():
         assert score_files(read_trials(file(key)), np.array([0.25]), "s") == {"s.txt": line}
 
 
-def test_fingerprints_number_names_as_a_dictionary_does(monkeypatch):
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r", "\n\r", " \n"])
+def test_many_names_of_any_length_are_told_apart(end, monkeypatch):
+    monkeypatch.setattr(cells, "_BATCH", 100)
     random = np.random.default_rng(0)
-    names = ["".join(random.choice(list("aé0"), random.integers(30))) for _ in range(900)]
-    texts = [names[n] for n in random.integers(len(names), size=4000)]
-    whole = pa.array(texts)
-    monkeypatch.setattr(distinct, "FEW", 10)
-    found, index = distinct.distinct(pa.chunked_array([whole[:900], whole[:0], whole[900:]]))
-    assert found == list(dict.fromkeys(texts))
-    assert [found[number] for number in index] == texts
+    names = ["n" + "".join(random.choice(list("aé0"), random.integers(30))) for _ in range(3000)]
+    listed = list(dict.fromkeys(map(tuple, np.array(names)[random.integers(3000, size=(9000, 2))])))
+    trials = read_trials(file(end.join(map(" ".join, listed))))
+    assert pairs(trials) == listed
+    assert trials.tests == list(dict.fromkeys(test for _, test in listed))
 
 
 def speakers(text):

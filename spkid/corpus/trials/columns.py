@@ -1,24 +1,24 @@
-"""A list's columns of text. Arrow parses them, since lists run to millions of lines."""
+"""A list's columns, however it was saved."""
 
 import io
+import re
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, SupportsInt
+from typing import SupportsInt
 
 import numpy as np
-import pyarrow as pa
-from pyarrow import compute, csv
 
 from spkid.compute import Array
 from spkid.corpus import sheets
-from spkid.corpus.trials.distinct import distinct
+from spkid.corpus.trials.cells import Cells
 from spkid.corpus.trials.words import LABELS, NUMBER, is_verdict, role
 from spkid.errors import SpkidError
 from spkid.text import read_utf8
 
 _APART = "\x1f"  # ASCII's unit separator, between the cells of a file that we have tidied
+_BEFORE = "\v"  # white space, which keeps a first cell from looking empty or like a comment
 
 
 class Columns:
@@ -32,26 +32,23 @@ class Columns:
         if not widths:
             raise SpkidError(f"{path}: lists no trials")
         self.width = len(self.header) or widths.most_common(1)[0][0]
-        self._table = self._read_as_it_is() or self._read_tidied()
+        self._cells = self._read_as_it_is() or self._read_tidied()
         self._texts: dict[int, tuple[list[str], Array]] = {}
 
     def __len__(self) -> int:
-        return len(self._table)
+        return len(self._cells)
 
     def where(self, row: SupportsInt) -> str:
         return f"{self.path}, line {next(islice(self._rows(), int(row), None))[0]}"
 
     def sample(self, column: int) -> list[str]:
         """Some cells from all over a column."""
-        cells = self._table[column]
-        return [cells[row].as_py().strip() for row in range(0, len(self), 1 + len(self) // 100)]
+        return self._cells.texts(column, slice(None, None, 1 + len(self) // 100))
 
     def texts(self, column: int) -> tuple[list[str], Array]:
         """The column's distinct texts, and each row's index among them."""
         if column not in self._texts:
-            texts, index = distinct(self._table[column])
-            trimmed = [text.strip() for text in texts]
-            self._texts[column] = (texts, index) if trimmed == texts else merge(trimmed, index)
+            self._texts[column] = merge(*self._cells.distinct(column))
         return self._texts[column]
 
     def names(self, column: int) -> tuple[list[str], Array]:
@@ -73,11 +70,9 @@ class Columns:
         return np.asarray(np.array([LABELS[text.lower()] for text in texts])[index])
 
     def numbers(self, column: int) -> Array:
-        try:
-            chunks = self._table[column].cast(pa.float64()).chunks
-            return np.concatenate([np.from_dlpack(chunk) for chunk in chunks])
-        except pa.ArrowInvalid:
-            texts, index = self.texts(column)
+        if (values := self._cells.floats(column)) is not None:
+            return values
+        texts, index = self.texts(column)
         texts = sheets.with_points(texts, lambda number: self.where(np.argmax(index == number)))
         for number, text in enumerate(texts):
             if not NUMBER.fullmatch(text):
@@ -98,32 +93,16 @@ class Columns:
         lines = ("" if _is_comment(line) else line for line in body)
         return sheets.rows(self.path, lines, self._skipped, self.delimiter, self.header)
 
-    def _parse(self, data: bytes, skipped: int, **options: Any) -> Any:
-        names = [str(column) for column in range(self.width)]
-        return csv.read_csv(
-            pa.BufferReader(data),
-            csv.ReadOptions(column_names=names, skip_rows=skipped, block_size=1 << 22),
-            csv.ParseOptions(**options),
-            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-        )
-
-    def _read_as_it_is(self) -> Any:
+    def _read_as_it_is(self) -> Cells | None:
         """None unless every line is a plain row."""
-        if b'"' in self._data or (b"#" in self._data and b"# " in self._data):
+        lines = list(islice(re.finditer(rb"([^\r\n]*)(?:\r\n?|\n)", self._data), self._skipped))
+        start = lines[-1].end() if lines else 0
+        if lines and self._data.find(lines[-1][1], start) >= 0:  # the header again
             return None
-        try:
-            table = self._parse(self._data, self._skipped, delimiter=self.delimiter)
-        except pa.ArrowInvalid:
-            return None
-        first = compute.utf8_trim_whitespace(table[0]) if self.delimiter != " " else table[0]
-        is_odd = compute.min(compute.binary_length(first)).as_py() == 0 or (
-            self.header
-            and compute.any(compute.starts_with(first, self.header[0])).as_py()
-            and any(text == self.header[0] for text in first.unique().to_pylist())
-        )
-        return None if is_odd else table
+        others = b'"\t' if self.delimiter == " " else b'"'
+        return Cells.cut(self._data, start, self.delimiter, self.width, others)
 
-    def _read_tidied(self) -> Any:
+    def _read_tidied(self) -> Cells:
         tidy = io.StringIO()
         for number, cells in self._rows():
             if len(cells) != self.width:
@@ -136,18 +115,20 @@ class Columns:
                         f"'{self.delimiter.join(cells)[:200]}'"
                     )
                 cells += [""] * (self.width - len(cells))
-            tidy.write(_APART.join(cells).replace("\n", " ") + "\n")
-        try:
-            return self._parse(tidy.getvalue().encode(), 0, delimiter=_APART, quote_char=False)
-        except pa.ArrowInvalid as error:
-            raise SpkidError(f"{self.path}: is no list of trials ({error})") from error
+            tidy.write(_BEFORE + _APART.join(cells).replace("\n", " ") + "\n")
+        tidied = Cells.cut(tidy.getvalue().encode(), 0, _APART, self.width, b"")
+        if tidied is None:
+            raise SpkidError(f"{self.path}: holds control characters, so it is no list of trials")
+        return tidied
 
 
 def merge(texts: list[str], index: Array) -> tuple[list[str], Array]:
     """The distinct texts in their order, and `index` renumbered to them."""
+    if len(set(texts)) == len(texts):
+        return texts, index
     numbers: dict[str, int] = {}
     new = [numbers.setdefault(text, len(numbers)) for text in texts]
-    return list(numbers), index if len(numbers) == len(texts) else np.array(new, np.int32)[index]
+    return list(numbers), np.array(new, np.int32)[index]
 
 
 def _is_comment(line: str) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from spkid.compute import Array, parallel_map
 from spkid.corpus.trials.columns import Columns, merge
+from spkid.corpus.trials.matching import first_rows
 from spkid.corpus.trials.model import Trials
 from spkid.corpus.trials.words import LABELS, NUMBER, is_verdict, role
 from spkid.errors import SpkidError, first_few
@@ -129,22 +130,19 @@ def _conditions(columns: Columns, column: int) -> dict[str, Array]:
 
 
 def refuse_repeats(trials: Trials) -> None:
-    codes = trials.codes()
-    ordered = np.sort(codes)
-    if not trials.is_named or (ordered[1:] != ordered[:-1]).all():
+    pairs = trials.model, trials.test
+    first = first_rows(pairs, pairs)
+    again = np.flatnonzero(first != np.arange(len(trials), dtype=np.int32))
+    if not (trials.is_named and len(again)):
         return
-    order = np.argsort(codes, kind="stable")
-    again = np.flatnonzero(ordered[1:] == ordered[:-1])
-    first, second = order[again], order[again + 1]
     if trials.is_target is not None:
-        contradicted = np.sort(first[trials.is_target[first] != trials.is_target[second]])
-        if len(contradicted):
+        differing = again[trials.is_target[again] != trials.is_target[first[again]]]
+        if len(differing):
             raise SpkidError(
                 f"{trials.path}: these trials are both target and non-target: "
-                f"{trials.name(contradicted)}; keep the right line of each"
+                f"{trials.name(np.unique(first[differing]))}; keep the right line of each"
             )
-    _, once = np.unique(codes[first], return_index=True)
     raise SpkidError(
         f"{trials.path}: these trials are listed more than once: "
-        f"{trials.name(np.sort(first[once]))}; keep one line of each"
+        f"{trials.name(np.unique(first[again]))}; keep one line of each"
     )

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 from spkid.compute import Array
 from spkid.errors import first_few
 
@@ -41,10 +39,6 @@ class Trials:
     def is_named(self) -> bool:
         """False for a file of nothing but scores and labels."""
         return self.models != [""]
-
-    def codes(self) -> Array:
-        """A number for each trial that only the same pair shares."""
-        return np.asarray(self.model.astype(np.int64) * len(self.tests) + self.test)
 
     def name(self, trials: Array) -> str:
         """The first few of these trials, for a message."""

@@ -14,6 +14,7 @@ from spkid.corpus.names import Names
 from spkid.corpus.trials.columns import Columns
 from spkid.corpus.trials.layouts import Layout, layouts, only_reading, refuse_repeats, trials_of
 from spkid.corpus.trials.lists import read_trials
+from spkid.corpus.trials.matching import first_rows
 from spkid.corpus.trials.model import Trials
 from spkid.errors import SpkidError, first_few
 
@@ -93,7 +94,7 @@ def _join(key: Trials, scored: Trials, scores: Array) -> tuple[Trials, Array]:
 def _numbers(names: list[str], wanted: list[str]) -> Array:
     """Each name's index in `wanted`, or −1. Paths may be spelt apart, if they pair one to one."""
     exact = {name: number for number, name in enumerate(wanted)}
-    numbers = np.array([exact.get(name, -1) for name in names])
+    numbers = np.array([exact.get(name, -1) for name in names], np.int32)
     if lacking := np.flatnonzero(
         np.bincount(numbers + 1, minlength=len(wanted) + 1)[1:] == 0
     ).tolist():
@@ -113,32 +114,9 @@ def _rows(key: Trials, scored: Trials) -> Array:
     """For each of the key's trials, its row among the scored ones, or −1."""
     model = _numbers(scored.models, key.models)[scored.model]
     test = _numbers(scored.tests, key.tests)[scored.test]
-    codes, wanted = np.where((model | test) < 0, -1, model * len(key.tests) + test), key.codes()
-    if np.array_equal(codes, wanted):
-        return np.arange(len(key))
-    if (pairs := len(key.models) * len(key.tests)) <= 8 * len(key):
-        table = np.full(pairs + 1, -1, np.int32)  # the last place takes the code −1
-        table[codes] = np.arange(len(codes), dtype=np.int32)
-        return table[wanted]
-    (codes, order), (wanted, wanted_order) = parallel_map(_sorted, [codes, wanted])
-    if not np.array_equal(codes, wanted):
-        places = np.searchsorted(codes, wanted).clip(max=len(codes) - 1)
-        order = np.where(codes[places] == wanted, order[places], -1)
-    rows = np.empty(len(key), np.int64)
-    rows[wanted_order] = order
-    return rows
-
-
-def _sorted(codes: Array) -> tuple[Array, Array]:
-    """The codes in order, and their rows. One sort of both together is far faster than argsort."""
-    bits = len(codes).bit_length()
-    if int(codes.max()).bit_length() + bits > 63:
-        order = np.argsort(codes)
-        return codes[order], order
-    both = codes << bits
-    both |= np.arange(len(codes))
-    both.sort()
-    return both >> bits, both & ((1 << bits) - 1)
+    if np.array_equal(model, key.model) and np.array_equal(test, key.test):
+        return np.arange(len(key), dtype=np.int32)
+    return first_rows((model, test), (key.model, key.test))
 
 
 def _missing(key: Trials, scored: Trials, rows: Array, turned: Array) -> SpkidError:

@@ -12,6 +12,7 @@ import measures
 import reducers
 import scaling
 import score_files
+import streaming
 import study
 import svm_solvers
 from problems import PROBLEMS
@@ -29,6 +30,7 @@ if __name__ == "__main__":
         "reducers": reducers.run,
         "back-ends": back_ends.run,
         "front-end": front_end.run,
+        "streaming": streaming.run,
         "score-files": score_files.run,
         "metrics": measures.run,
         "coverage": measures.coverage,

@@ -125,7 +125,7 @@ def named(name: object) -> Iterator[None]:
         yield
     except OSError as error:
         raise SpkidError(f"{name}: {error.strerror}") from error
-    except SpkidError as error:
+    except (SpkidError, UnicodeEncodeError) as error:  # of a name that the locale cannot spell
         raise SpkidError(f"{name}: {error}") from error
 
 

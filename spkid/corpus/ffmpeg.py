@@ -162,7 +162,7 @@ def _checked(container: Any, stream: Any) -> Iterator[tuple[Any, list[Any]]]:
     stated, origin = _stated_seconds(container, stream), stream.start_time or 0
     context = stream.codec_context
     check_limits(stated * context.sample_rate, context.sample_rate)
-    time, is_broken = 0.0, False
+    time, is_broken, is_cut = 0.0, False, False
     for packet in container.demux(stream):
         try:
             decoded = packet.decode()
@@ -171,7 +171,7 @@ def _checked(container: Any, stream: Any) -> Iterator[tuple[Any, list[Any]]]:
                 raise damaged(f"at {time:.1f} s") from error
             # Tags lie between joined files, and anything may come before or after the audio.
             is_broken |= time > 0 and not bytes(packet).startswith(_TAGS)
-            decoded = []
+            is_cut, decoded = time > 0 and bytes(packet).startswith(b"\xff"), []  # a frame's mark
         start = time if is_bare or packet.pts is None else (packet.pts - origin) * tick
         if decoded and time and (is_broken or start > time + _SLACK):
             raise damaged(f"at {time:.1f} s")
@@ -179,6 +179,8 @@ def _checked(container: Any, stream: Any) -> Iterator[tuple[Any, list[Any]]]:
         yield packet, decoded
     if time < stated - _SLACK:
         raise lacking(time, stated)
+    if is_cut and not stated:
+        raise damaged("its last frame is not whole")
 
 
 def _check_all_used(file: BinaryIO, used: int) -> None:

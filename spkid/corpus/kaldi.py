@@ -79,6 +79,8 @@ class _Recordings:
 
     def _file(self, entry: str, where: str) -> Path:
         is_quoted = len(entry) > 2 and entry[0] == entry[-1] in "\"'"
+        if re.match(r"(\S*/)?(sox|ffmpeg|flac|sph2pipe) .*(?<!\S)-(\w+ |$)", entry):
+            raise SpkidError(f"{where}: a command must end with |")
         if re.search(r"\.ark:\d+$", entry):
             raise SpkidError(
                 f"{where}: spkid reads no audio from inside an archive; list the audio files"

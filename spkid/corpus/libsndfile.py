@@ -33,6 +33,13 @@ _MALFORMED = 3  # its error code
 _PAGE = 65_307  # bytes, at most, in Ogg
 
 
+class _Onward(soundfile.SoundFile):
+    """After each read, soundfile would seek to where it is, and so decode some Opus twice."""
+
+    def seekable(self) -> bool:
+        return False
+
+
 class Libsndfile:
     """`second` opens the file with another decoder."""
 
@@ -84,14 +91,15 @@ def open_libsndfile(file: BinaryIO, head: bytes, second: Callable[[], Source]) -
     file.seek(0)
     try:
         # With no name to go by, it cannot take an unknown file for headerless audio.
-        sound = soundfile.SoundFile(os.dup(file.fileno()) if isinstance(file, io.FileIO) else file)
+        sound = _Onward(os.dup(file.fileno()) if isinstance(file, io.FileIO) else file)
     except soundfile.LibsndfileError as error:
         if head.startswith(b"caff") and error.code == _MALFORMED:  # FFmpeg would not notice
             raise damaged("its header does not fit it") from error
         return None
     try:
         _check_size(sound.extra_info)
-        if 0 < sound.frames < 2**62 and sound.seekable() and "MPEG" not in sound.subtype:
+        can_seek = soundfile.SoundFile.seekable(sound)
+        if can_seek and 0 < sound.frames < 2**62 and "MPEG" not in sound.subtype:
             check_limits(sound.frames, sound.samplerate)
             return Libsndfile(sound, second)
     except SpkidError:

@@ -41,7 +41,7 @@ def understand(command: str, locate: Callable[[str], Path]) -> Clip:
         _require(program in _PROGRAMS, program)
         try:
             source, changes = _PROGRAMS[program](words[1:])
-        except (IndexError, ValueError):  # a value is missing, or is no number
+        except (IndexError, OverflowError, ValueError):  # a value is missing, or is no number
             raise NotUnderstood(" ".join(words)) from None
         _require((source in _STREAMS) == (clip is not None), source)
         clip = clip or Clip(locate(source))

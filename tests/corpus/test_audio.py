@@ -4,11 +4,13 @@ import numpy as np
 import pytest
 import soundfile
 import soxr
+from scipy.io import wavfile
 
 from spkid import SpkidError
 from spkid.corpus import Clip, SyntheticUtterance, synthetic_voices
 
 ONE, OTHER = (SyntheticUtterance(0, speaker, 0, 0, 3.0).read()[0] for speaker in (0, 1))
+HISS = np.random.default_rng(0).normal(0, 2 * ONE.std(), len(ONE)).astype(np.float32)
 
 
 def save(*channels):
@@ -22,8 +24,8 @@ def test_a_segment_of_a_named_channel():
     assert rate == 16_000
 
 
-@pytest.mark.parametrize("second", [ONE / 2, -ONE / 2, np.roll(ONE, 40) / 2, 0 * ONE])
-def test_one_talker_in_stereo_gives_the_louder_channel(second):
+@pytest.mark.parametrize("second", [ONE / 2, -ONE / 2, np.roll(ONE, 40) / 2, 0 * ONE, HISS])
+def test_one_talker_in_stereo_gives_the_talkers_channel(second):
     np.testing.assert_array_equal(Clip(save(second, ONE)).read()[0], ONE)
 
 
@@ -60,14 +62,33 @@ def test_real_formats_hold_the_same_speech(data, name):
     )
 
 
+@pytest.mark.filterwarnings("ignore::scipy.io.wavfile.WavFileWarning")
+def test_real_wav_variants_read_as_scipy_reads_them(data):
+    paths = sorted(data.glob("formats/audio/test-*.wav"))
+    assert len(paths) == 4
+    for path in paths:
+        rate, values = wavfile.read(path)
+        expected = values.reshape(len(values), -1)[:, 0] / (
+            2**31 if values.dtype.kind == "i" else 1
+        )
+        assert Clip(path).read()[1] == rate
+        np.testing.assert_allclose(Clip(path).read()[0], expected, atol=1e-6)
+
+
 def test_real_sphere_files(data):
     folder = data / "formats/audio"
     np.testing.assert_array_equal(
         Clip(folder / "123_1pcle_shn.sph").read()[0], Clip(folder / "123_1pcle.wav").read()[0]
     )
+    for channel in (0, 1):
+        sphere, wav = (Clip(folder / f"123_2alaw.{e}", channel=channel) for e in ("sph", "wav"))
+        np.testing.assert_array_equal(sphere.read()[0], wav.read()[0])
+    woman = Clip(data / "pitch/slt_arctic_a0001.flac", rate=8000).read()[0]
+    sides = [Clip(folder / "call_slt_A_bdl_B.sph", channel=n).read()[0] for n in (0, 1)]
+    assert [round(np.corrcoef(side, woman)[0, 1], 1) for side in sides] == [1, 0]
     with pytest.raises(SpkidError, match="two talkers"):
         Clip(folder / "call_slt_A_bdl_B.sph").read()
-    with pytest.raises(SpkidError, match="cannot be read as audio"):
+    with pytest.raises(SpkidError, match=r"mu-law shorten.*sph2pipe -p"):
         Clip(folder / "123_1ulaw_shn.sph").read()
 
 

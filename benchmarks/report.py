@@ -1,6 +1,5 @@
-"""The time to write a run's files in a fresh process, for a study of the default size."""
+"""The time to write and export the default study's report, and its size."""
 
-import pickle
 import subprocess
 import sys
 import tempfile
@@ -9,29 +8,30 @@ from pathlib import Path
 from timing import best_time, header, row, seconds
 
 import spkid
-from spkid.harness.rebuild import report
-from spkid.report.read import read_run
 
+# In a fresh process, so that the report's imports count. Every run has imported pandas before.
 _FRESH = """
-import pickle, sys, time
-import pandas
+import sys, time, pathlib, pandas
 began = time.perf_counter()
-from spkid.report import Run, report_files
-report_files(Run(*pickle.load(sys.stdin.buffer)))
-print(time.perf_counter() - began)
+from spkid.report import report_files
+imports = time.perf_counter() - began
+from spkid.report.read import read_run
+run = read_run(pathlib.Path(sys.argv[1]))
+began = time.perf_counter()
+report_files(run)
+print(imports + time.perf_counter() - began)
 """
 
 
 def run():
     with tempfile.TemporaryDirectory() as folder:
-        done = spkid.bench(out=Path(folder, "run"), progress=False)
-        saved = read_run(done.out)
-        given = pickle.dumps((saved.tables, saved.facts, saved.study))
-        command = [sys.executable, "-c", _FRESH]
-        fresh = min(float(subprocess.check_output(command, input=given)) for _ in range(3))
-        out = Path(folder, "paper")
-        exported, _ = best_time(lambda: report(done.out, out=out, progress=False), most=1)
-        header("rows", "files and page, with imports but pandas, s", "MB", "figures", "export, s")
+        done, out = spkid.bench(out=Path(folder, "run"), progress=False), Path(folder, "paper")
+        command = [sys.executable, "-c", _FRESH, done.out]
+        written = min(float(subprocess.check_output(command)) for _ in range(3))
+        exported, _ = best_time(
+            lambda: spkid.rebuild_report(done.out, out=out, overwrite=True, progress=False), most=1
+        )
+        header("rows", "CSV files and page, s", "page, MB", "figures", "export, s")
         megabytes = f"{done.report.stat().st_size / 1e6:.1f}"
         figures = len(list(out.glob("figures/*.pdf")))
-        row(len(done.results), seconds(fresh), megabytes, figures, seconds(exported))
+        row(len(done.results), seconds(written), megabytes, figures, seconds(exported))

@@ -52,7 +52,7 @@ def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) ->
         peers = [line | {"panel": printable(noise)} for line in lines for noise in noises]
         options[metric.label] = [
             curves(name, caption, lines, x, y, peers=peers, size=size, columns=columns),
-            Table(name, f"{caption}, {INTERVALS}", *body, folded=True),
+            Table(name, f"{caption}, {INTERVALS}", *body, short=True),
         ]
     return Menu("Show", options)
 
@@ -85,7 +85,7 @@ def open_set(view: View) -> Section | None:
     ]
     items: list[Figure | Table] = [
         curves("open-set", "Open-set identification", lines, x, y, points=False),
-        Table("open-set", "Open-set identification", columns, rows, folded=True),
+        Table("open-set", "Open-set identification", columns, rows, short=True),
     ]
     text = (
         "Strangers are tested too, and a threshold turns them away. The detection and "

@@ -1,6 +1,8 @@
 """The paper's layout: a figure to a reducer, a panel to a feature, a line to a solver."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import zip_longest
+from operator import itemgetter
 from typing import NamedTuple
 
 from spkid.report import paper
@@ -51,6 +53,10 @@ class Grid:
         solvers = list(dict.fromkeys(printable(place.series) for place in single.values()))
         self._solvers = solvers if len(solvers) <= len(COLOURS) else []
 
+    def printed(self, table: Table) -> list[Table]:
+        """One of the paper's tables, if the run has any of its reducers."""
+        return [table] * any(place.figure in paper.REDUCERS for place in self.places.values())
+
     def by_figure(self, rows: Iterable[Row]) -> dict[str, list[Row]]:
         known = sorted(
             (r for r in rows if r["system"] in self.places), key=lambda r: self._order[r["system"]]
@@ -78,9 +84,10 @@ class Grid:
         figures = []
         for reducer, own in self.by_figure(one for one in lines if one["x"]).items():
             fixed = {line["series"] for line in own} <= {*self._solvers}
-            if not fixed:  # the best are lit, and the panels keep their order
-                panels = [line["panel"] for line in own]
-                own.sort(key=lambda line: (panels.index(line["panel"]), self._rank[line["system"]]))
+            if not fixed:  # each panel's best is lit first, and the panels keep their order
+                panels = grouped(own, itemgetter("panel")).values()
+                ranked = (sorted(part, key=lambda r: self._rank[r["system"]]) for part in panels)
+                own = [one for tier in zip_longest(*ranked) for one in tier if one]
             number = f"Figure {numbers[reducer]}. " if reducer in numbers else ""
             figures.append(
                 curves(

@@ -94,7 +94,7 @@ class Table:
     number: str = ""  #: in the paper
     ruler: Ruler | None = None
     measured: bool = True  #: false for figures that this run did not produce
-    folded: bool = False  #: whether a figure says the same, so that a long one can start closed
+    short: bool = False  #: whether to scroll within the height of the figure beside it
 
     def __post_init__(self) -> None:
         self.columns = [
@@ -167,7 +167,7 @@ class Menu:
     label: str
     options: Mapping[str, Sequence[Figure | Table]]
     chosen: str = ""  #: the first, if it is not an option
-    beside: Table | None = None  #: shown with every option
+    beside: Sequence[Table] = ()  #: shown with every option
 
     def __post_init__(self) -> None:
         self.options = {
@@ -177,8 +177,7 @@ class Menu:
         }
 
     def items(self) -> list[Figure | Table]:
-        own = [item for items in self.options.values() for item in items]
-        return [*own, self.beside] if self.beside else own
+        return [item for items in (*self.options.values(), self.beside) for item in items]
 
 
 def plain(*items: Figure | Table) -> Menu:

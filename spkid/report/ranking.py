@@ -45,7 +45,7 @@ def differences(view: View) -> Section | None:
     options[metric.label] = [  # a verdict speaks of the named metric alone
         forest(own.name, own.caption, rows, axis, *_STANDINGS),
         forest("differences", caption, rows, paired, *_STANDINGS, zero=True),
-        Table("differences", caption, columns, tested, folded=True),
+        Table("differences", caption, columns, tested, short=True),
     ]
     text += (
         " Each system is compared with the first on the same resamples, so two systems can be "

@@ -49,7 +49,10 @@ def samples(view: View) -> Section | None:
         "Each speaker enrols a random subset of their utterances, each subset inside the next. "
         "The test speech stays the same."
     )
-    menus = [Menu("Show", figures, accuracy.label), Menu("Reducer", tables, "MPCA", paper.TABLE_I)]
+    menus = [
+        Menu("Show", figures, accuracy.label),
+        Menu("Reducer", tables, "MPCA", grid.printed(paper.TABLE_I)),
+    ]
     return Section("samples", "Against samples a speaker", text, menus)
 
 
@@ -89,8 +92,7 @@ def equal_errors(view: View) -> Section | None:
 
     body = pivot(rows, [Column(key, key.title()) for key in down], column)
     table = Table("table-3-eer", f"{eer.label} by reducer and solver", *body, "Table III")
-    text = (
-        "The EER of the ROC's convex hull, on the whole corpus. The paper's figures, here and "
-        "above, come from another corpus, and are shown for reference only."
-    )
-    return Section("eer", "By reducer and solver", text, [plain(table, paper.TABLE_III)])
+    printed = Grid(view).printed(paper.TABLE_III)
+    text = "The EER of the ROC's convex hull, on the whole corpus."
+    text += " The paper's tables come from another corpus, and do not compare." * len(printed)
+    return Section("eer", "By reducer and solver", text, [plain(table, *printed)])

@@ -8,7 +8,7 @@ from spkid.report import paper
 from spkid.report.charts import LIT, Axis, curves, line
 from spkid.report.grid import Grid, heading, spread
 from spkid.report.metrics import Metric
-from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, grouped, plain
+from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, grouped
 from spkid.report.summary import SYSTEM
 from spkid.report.view import View, by_machine
 
@@ -61,7 +61,10 @@ def training(view: View) -> Section | None:
         "Each curve is one training run for all speakers. The clock counts the solver alone: it "
         "starts after compiling, and stops while a model is scored."
     )
-    menus = [Menu("Show", figures, cost.label), Menu("Reducer", tables, "PFA", paper.TABLE_II)]
+    menus = [
+        Menu("Show", figures, cost.label),
+        Menu("Reducer", tables, "PFA", grid.printed(paper.TABLE_II)),
+    ]
     return Section("time", "Against training time", text, menus)
 
 
@@ -152,11 +155,11 @@ def cost(view: View) -> Section | None:
     for kind, part in by_machine(rows).items():
         front = {row["system"] for row in pareto_front(part, view.metric)}
         marked = [row | {"front": "yes" * (row["system"] in front)} for row in part]
-        tables.append(Table("cost", f"Training on {kind}", columns, marked, folded=True))
+        tables.append(Table("cost", f"Training on {kind}", columns, marked, short=True))
     text = (
         "The dashed steps are the Pareto front: nothing is both quicker and better than a system "
         "on it. Bars are 95 % intervals. The time is that of fitting every stage, without decoding "
         "or extracting features. The gap is how far the solver stopped from its optimum."
     )
     title = f"{'Accuracy' if view.identifies else 'Error'} against cost"
-    return Section("cost", title, text, [Menu("Show", figures), plain(*tables)])
+    return Section("cost", title, text, [Menu("Show", figures, beside=tables)])

@@ -157,6 +157,12 @@ def test_a_condition_without_figures_has_counts_and_no_chart(synthetic_run):
     assert (Figure, "det-bob") not in found
 
 
+def test_every_panel_of_a_crowded_figure_has_a_coloured_line(synthetic_run):
+    run = synthetic_run([f"mfcc / pfa / {name}" for name in (*"abcdefgh", "cvm")])
+    lines = items(run)[Figure, "convergence-passes-pfa"].complete()["datasets"]["lines"]
+    assert len({line["panel"] for line in lines if line["lit"]}) == 2
+
+
 def test_operating_points_that_were_asked_for_are_shown(synthetic_run):
     asked = {"a": dict.fromkeys("wxyz", 0.0) | {"0.1,2,1": 0.25}}
     table = items(synthetic_run(["a"], "scores", min_dcf=asked))[Table, "metrics"]

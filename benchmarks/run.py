@@ -10,6 +10,7 @@ import back_ends
 import front_end
 import measures
 import reducers
+import report
 import scaling
 import score_files
 import streaming
@@ -35,6 +36,7 @@ if __name__ == "__main__":
         "metrics": measures.run,
         "coverage": measures.coverage,
         "study": study.run,
+        "report": report.run,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

@@ -1,5 +1,6 @@
 """What the report says, whatever draws it."""
 
+import json
 import re
 from dataclasses import replace
 from itertools import product
@@ -11,6 +12,7 @@ import spkid
 from spkid.metrics import OPERATING_POINTS, Comparison
 from spkid.report import Run, print_summary, report_files
 from spkid.report.columns import COLUMNS
+from spkid.report.latex import latex
 from spkid.report.metrics import metrics
 from spkid.report.parts import Figure, Table
 from spkid.report.single import run_page
@@ -161,6 +163,22 @@ def test_every_panel_of_a_crowded_figure_has_a_coloured_line(synthetic_run):
     run = synthetic_run([f"mfcc / pfa / {name}" for name in (*"abcdefgh", "cvm")])
     lines = items(run)[Figure, "convergence-passes-pfa"].complete()["datasets"]["lines"]
     assert len({line["panel"] for line in lines if line["lit"]}) == 2
+
+
+@pytest.mark.parametrize("task", ["identification", "verification"])
+def test_any_figure_may_be_missing_or_extreme(synthetic_run, task):
+    run, random = synthetic_run(["a / pfa / cvm", "b / pfa / cvm"], task), np.random.default_rng(0)
+    for odd in (np.nan, 0.0, 1.0):
+        tables = {name: table.copy() for name, table in run.tables.items()}
+        for table in (tables["results"], tables["curves"]):
+            for key in table.select_dtypes("float64").columns.drop("seconds", errors="ignore"):
+                table.loc[random.random(len(table)) < 0.4, key] = odd
+        for (kind, _), item in items(replace(run, tables=tables)).items():
+            if kind is Figure:
+                json.dumps(item.complete(), allow_nan=False)
+            else:
+                assert "nan" not in str(latex(item, "name"))
+        assert "b / pfa / cvm" in report_files(replace(run, tables=tables))["report.html"]
 
 
 def test_operating_points_that_were_asked_for_are_shown(synthetic_run):

@@ -5,7 +5,7 @@ import os
 import re
 import stat
 from collections.abc import Hashable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO, Self
@@ -28,6 +28,8 @@ SUFFIXES = frozenset(
     )
 )
 END_SLACK = 0.5  # seconds by which a segment may overrun its file, as in Kaldi
+_HEAD = 4096  # bytes
+_MU_LAW_SHORTEN = re.compile(rb"NIST_1A(?s:.*)\nsample_coding .*(ulaw|mu-law).*shorten")
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,15 +131,24 @@ def named(name: object) -> Iterator[None]:
         raise SpkidError(f"{name}: {error}") from error
 
 
+def needs_sph2pipe(path: Path) -> bool:
+    with suppress(OSError, ValueError):  # reading it will say what is wrong
+        if path.is_file():
+            with path.open("rb") as file:
+                return bool(_MU_LAW_SHORTEN.match(file.read(_HEAD)))
+    return False
+
+
 def open_source(file: BinaryIO, stamp: Hashable) -> Source:
     """The content decides the decoder. `stamp` is equal only for files with the same content."""
-    if not (head := file.read(4096)):
+    if not (head := file.read(_HEAD)):
         raise SpkidError("cannot be read as audio (it is empty)")
     sphere = head.partition(b"end_head")[0] if head.startswith(b"NIST_1A") else b""
-    if re.search(rb"sample_coding .*(ulaw|mu-law).*shorten", sphere):
+    if _MU_LAW_SHORTEN.match(head):
         raise SpkidError(
             "cannot be read as audio (it is SPHERE in mu-law shorten, which only sph2pipe "
-            "decodes); convert it with: sph2pipe -p -f wav IN.sph OUT.wav"
+            "decodes); convert it with 'sph2pipe -p -f wav IN.sph OUT.wav' or, if a wav.scp "
+            "calls sph2pipe, pass --run-commands"
         )
 
     def with_ffmpeg() -> Source:

@@ -6,7 +6,7 @@ import uuid
 from dataclasses import replace
 from pathlib import Path
 
-from spkid.corpus.audio import Clip, named
+from spkid.corpus.audio import Clip, named, needs_sph2pipe
 from spkid.corpus.fields import locate, parse_span
 from spkid.corpus.model import Corpus, Utterance
 from spkid.corpus.pipes import NotUnderstood, understand
@@ -21,7 +21,7 @@ def read_kaldi(folder: Path, labelled: bool = True, run_commands: bool = False) 
     """Read a data directory. With segments, each recording is a session.
 
     Unless `labelled`, utt2spk may be absent. With `run_commands`, a shell runs those commands of
-    wav.scp that do more than decode.
+    wav.scp that we cannot carry out ourselves.
     """
     listing, reader = folder / "wav.scp", _Recordings(folder, run_commands)
     recordings = {
@@ -68,7 +68,9 @@ class _Recordings:
         command = entry.removesuffix("|").strip()
         try:
             with named(where):
-                return understand(command, self._locate)
+                clip = understand(command, self._locate)
+            if not (self._run_commands and "sph2pipe" in command and needs_sph2pipe(clip.path)):
+                return clip
         except NotUnderstood as error:
             if not self._run_commands:
                 raise SpkidError(

@@ -67,10 +67,7 @@ def pack(pieces: Sequence[Array]) -> bytes:
 def copies(packed: Sequence[bytes]) -> Array:
     """The (pairs, 2) indices of utterances that hold a stretch of the same samples."""
     marks = np.frombuffer(b"".join(packed), "<u8")
-    # Sorting without the indices is far faster, and shows which few landmarks matter.
-    hashes = np.sort(marks) >> np.uint64(POSITION_BITS)
-    shared, repeats = np.unique(hashes[1:][hashes[1:] == hashes[:-1]], return_counts=True)
-    where = _among(marks, shared[repeats < COMMON])
+    where = _among(marks, _shared_hashes(marks))
     where = where[np.argsort(marks[where] >> np.uint64(POSITION_BITS), kind="stable")]
     owners = np.searchsorted(np.cumsum([len(own) // 8 for own in packed]), where, "right")
     marks = marks[where]
@@ -88,10 +85,18 @@ def copies(packed: Sequence[bytes]) -> Array:
     return np.asarray(owned[np.column_stack(np.divmod(pairs, max(len(owned), 1)))])
 
 
+def _shared_hashes(marks: Array) -> Array:
+    """Sorting without the indices is far faster, and shows which few landmarks matter."""
+    hashes = marks >> np.uint64(POSITION_BITS)
+    hashes.sort()
+    shared, repeats = np.unique(hashes[1:][hashes[1:] == hashes[:-1]], return_counts=True)
+    return np.asarray(shared[repeats < COMMON])
+
+
 def _among(marks: Array, hashes: Array) -> Array:
     """Where the marks have one of these sorted hashes."""
-    is_likely = np.zeros(2**24, bool)
+    is_likely = np.zeros(2**24, bool)  # by the highest 24 bits
     is_likely[hashes >> np.uint64(40 - POSITION_BITS)] = True
-    where = np.flatnonzero(is_likely[marks >> np.uint64(40)])
+    where = np.flatnonzero(is_likely[marks.view("<u4")[1::2] >> 8])
     own = marks[where] >> np.uint64(POSITION_BITS)
     return np.asarray(where[hashes.take(np.searchsorted(hashes, own), mode="clip") == own])

@@ -88,7 +88,7 @@ def test_real_sphere_files(data):
     assert [round(np.corrcoef(side, woman)[0, 1], 1) for side in sides] == [1, 0]
     with pytest.raises(SpkidError, match="two talkers"):
         Clip(folder / "call_slt_A_bdl_B.sph").read()
-    with pytest.raises(SpkidError, match=r"mu-law shorten.*sph2pipe -p"):
+    with pytest.raises(SpkidError, match=r"mu-law shorten.*'sph2pipe -p"):
         Clip(folder / "123_1ulaw_shn.sph").read()
 
 

@@ -139,3 +139,13 @@ def test_a_shell_runs_a_command_once_for_its_segments_and_anew_for_each_reading(
 def test_a_command_that_fails_is_named(command, message):
     with pytest.raises(SpkidError, match=f"the command '{command}': .*{message}"):
         sounds(f"{command} |", run_commands=True)[0].read()
+
+
+def test_mu_law_shorten_is_left_to_sph2pipe_if_commands_may_run():
+    Path("x.sph").write_bytes(b"NIST_1A\n   1024\nsample_coding -s27 ulaw,embedded-shorten-v2.00\n")
+    Path("sph2pipe").write_text("#!/bin/sh\ncat a.wav\n")
+    Path("sph2pipe").chmod(0o700)
+    entry = "./sph2pipe -f wav -p -c 1 x.sph |"
+    np.testing.assert_array_equal(sounds(entry, run_commands=True)[0].read()[0], ONE)
+    with pytest.raises(SpkidError, match=r"x\.sph: .*mu-law shorten.*--run-commands"):
+        sounds(entry)[0].read()

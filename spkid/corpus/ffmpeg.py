@@ -127,11 +127,12 @@ class FFmpeg:
                         self._whole.append(_samples(frame))
                     else:
                         self._whole.clear()
-            name, is_raw_aac = context.codec.canonical_name, container.format.name == "aac"
-        if is_raw_aac:
+            name, layout = context.codec.canonical_name, container.format.name
+        if layout == "aac":
             _check_all_used(self._file, size)
-        if not frames and not name.startswith("pcm_"):
+        if not frames and layout in _BARE:  # any bytes can pass for one of these
             raise _unreadable("none of it can be decoded")
+        check_limits(frames, rate)
         codec = _CODECS.get(name, "PCM" if name.startswith("pcm_") else name.upper())
         index.marks = np.array(marks, np.int64).reshape(-1, 3)
         index.form = rate, channels, frames, codec

@@ -189,3 +189,10 @@ def test_any_damage_to_a_header_gives_audio_or_our_error(kind):
         except SpkidError:
             refused += 1
     assert refused
+
+
+def test_a_flac_of_no_samples_has_no_speech():
+    header = bytearray(write("FLAC").read_bytes()[:42])
+    header[4], header[22:26] = 0x80, bytes(4)  # the last block of the header; its count of samples
+    Path("x.flac").write_bytes(header)
+    assert survey(Clip(Path("x.flac")))[:3] == (0, 0, RATE)

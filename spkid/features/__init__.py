@@ -4,7 +4,7 @@ from spkid.features.base import Embeddings, Feature
 from spkid.features.literal import LiteralPitch
 from spkid.features.pitch import Pitch
 from spkid.features.spectral import MFCC, Spectrum, mfcc
-from spkid.features.tracker import PitchTrack, track_pitch
+from spkid.features.tracker import PitchTrack, stream_pitch, track_pitch
 
 __all__ = [
     "MFCC",
@@ -15,5 +15,6 @@ __all__ = [
     "PitchTrack",
     "Spectrum",
     "mfcc",
+    "stream_pitch",
     "track_pitch",
 ]

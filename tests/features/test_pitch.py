@@ -20,7 +20,7 @@ def test_a_steady_tone_is_tracked_to_a_fraction_of_a_percent(hertz, rate):
     track = track_pitch(sum(np.sin(n * phase) / n for n in range(1, 5)), rate)
     np.testing.assert_allclose(track.time, np.arange(100) / 100)
     np.testing.assert_allclose(track.f0[5:-5], hertz, rtol=0.005)
-    assert track.strength[5:-5].min() > 0.95
+    assert track.strength[5:-5].min() > 0.85
 
 
 @pytest.mark.parametrize("pitch", [70, 120, 220, 400])

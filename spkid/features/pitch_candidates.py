@@ -1,0 +1,71 @@
+"""Each frame's likely periods, as the peaks of its normalised cross-correlation."""
+
+import numpy as np
+
+from spkid.compute import Array, kernel, lean_kernel
+from spkid.features.pitch_band import HOP, MARGIN
+
+CANDIDATES = 8  # peaks kept for each frame
+WINDOW = 64  # samples that are correlated with their delayed copy; for a longer period, that many
+INAUDIBLE = 0.02  # a frame whose strength could not pass this has none
+
+
+@kernel
+def candidates(band: Array, faint: Array, shortest: int, longest: int) -> tuple[Array, Array, Array]:
+    """Each frame's periods in samples, their strengths, and the frame's log power.
+
+    A strength is a correlation, lessened in a faint frame. It is 0 in a place that no peak fills.
+    """
+    frames, reach = len(faint), max(WINDOW, longest) + 20
+    periods = np.full((frames, CANDIDATES), float(longest))
+    strengths, level = np.zeros((frames, CANDIDATES)), np.empty(frames)
+    sums, ranks = np.zeros(2 * reach + 1), np.empty(CANDIDATES)
+    match, norms = np.zeros(longest + 2, np.float32), np.ones(longest + 2)
+    tops = np.empty(longest + 2, np.uint64)
+    for frame in range(frames):
+        centre = MARGIN + frame * HOP
+        middle, power = band[centre - WINDOW // 2 :], 1e-16
+        for n in range(WINDOW):
+            power += middle[n] ** 2 / WINDOW
+        level[frame] = np.log(power + 0.1 * faint[frame])
+        audible = (power - 1e-16) / (power + faint[frame])
+        if audible < INAUDIBLE:
+            continue
+        _correlate(band[centre - reach :], shortest - 1, sums, norms, match)
+        count = 0
+        for lag in range(shortest, longest + 1):  # with no branch to mispredict
+            tops[count] = lag
+            count += (match[lag] > max(match[lag - 1], 0)) & (match[lag] >= match[lag + 1])
+        ranks[:] = 0.0
+        for number in range(count):
+            lag = np.int64(tops[number])
+            left, top, right = match[lag - 1], match[lag], match[lag + 1]
+            shift = 0.5 * (left - right) / ((left - top) + (right - top) - 1e-9)
+            height = min(1.0, top - 0.25 * (left - right) * shift)
+            rank = height * (1.0 - 0.2 * lag / longest)  # so that its multiples can't oust a period
+            slot = number if number < CANDIDATES else ranks.argmin()
+            if rank > ranks[slot]:
+                ranks[slot] = rank
+                periods[frame, slot] = lag + min(max(shift, -0.5), 0.5)
+                strengths[frame, slot] = height * audible
+    return periods, strengths, level
+
+
+@lean_kernel
+def _correlate(near: Array, first: int, sums: Array, norms: Array, match: Array) -> None:
+    """Fill `match` from lag `first` on. At every lag, the two stretches straddle the centre."""
+    total = 0.0
+    for n in range(len(sums) - 1):
+        total += near[n] * near[n]
+        sums[n + 1] = total
+    for lag in range(first, len(match)):
+        window = max(WINDOW, (lag + 31) // 32 * 32)
+        start = len(sums) // 2 - (window + lag) // 2
+        early, late, size = np.uint64(start), np.uint64(start + lag), np.uint64(window)
+        product = np.float32(0.0)
+        for m in range(size):
+            product += near[early + m] * near[late + m]
+        match[lag] = product
+        norms[lag] = (sums[early + size] - sums[early]) * (sums[late + size] - sums[late])
+    for lag in range(len(match)):
+        match[lag] /= np.sqrt(norms[lag] + 1e-8 * total**2)

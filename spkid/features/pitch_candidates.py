@@ -7,6 +7,7 @@ from spkid.features.pitch_band import HOP, MARGIN
 
 CANDIDATES = 8  # peaks kept for each frame
 WINDOW = 64  # samples that are correlated with their delayed copy; for a longer period, that many
+LEVEL = 48  # samples over which a frame's power is measured
 INAUDIBLE = 0.02  # a frame whose strength could not pass this has none
 
 
@@ -16,17 +17,17 @@ def candidates(band: Array, faint: Array, shortest: int, longest: int) -> tuple[
 
     A strength is a correlation, lessened in a faint frame. It is 0 in a place that no peak fills.
     """
-    frames, reach = len(faint), max(WINDOW, longest) + 20
+    frames, reach = len(faint), max(WINDOW, longest) + 24
     periods = np.full((frames, CANDIDATES), float(longest))
     strengths, level = np.zeros((frames, CANDIDATES)), np.empty(frames)
     sums, ranks = np.zeros(2 * reach + 1), np.empty(CANDIDATES)
-    match, norms = np.zeros(longest + 2, np.float32), np.ones(longest + 2)
+    match, norms = np.zeros(longest + 5, np.float32), np.ones(longest + 5)
     tops = np.empty(longest + 2, np.uint64)
     for frame in range(frames):
         centre = MARGIN + frame * HOP
-        middle, power = band[centre - WINDOW // 2 :], 1e-16
-        for n in range(WINDOW):
-            power += middle[n] ** 2 / WINDOW
+        middle, power = band[centre - LEVEL // 2 :], 1e-16
+        for n in range(LEVEL):
+            power += middle[n] ** 2 / LEVEL
         level[frame] = np.log(power + 0.1 * faint[frame])
         audible = (power - 1e-16) / (power + faint[frame])
         if audible < INAUDIBLE:
@@ -58,14 +59,21 @@ def _correlate(near: Array, first: int, sums: Array, norms: Array, match: Array)
     for n in range(len(sums) - 1):
         total += near[n] * near[n]
         sums[n + 1] = total
-    for lag in range(first, len(match)):
+    for lag in range(first, len(match) - 3, 4):  # four at once share their loads
         window = max(WINDOW, (lag + 31) // 32 * 32)
-        start = len(sums) // 2 - (window + lag) // 2
+        start = len(sums) // 2 - (window + lag + 1) // 2
         early, late, size = np.uint64(start), np.uint64(start + lag), np.uint64(window)
-        product = np.float32(0.0)
+        one, two, three = late + np.uint64(1), late + np.uint64(2), late + np.uint64(3)
+        a = b = c = d = np.float32(0.0)
         for m in range(size):
-            product += near[early + m] * near[late + m]
-        match[lag] = product
-        norms[lag] = (sums[early + size] - sums[early]) * (sums[late + size] - sums[late])
+            value = near[early + m]
+            a += value * near[late + m]
+            b += value * near[one + m]
+            c += value * near[two + m]
+            d += value * near[three + m]
+        own = sums[early + size] - sums[early]
+        for step, product in enumerate((a, b, c, d)):
+            match[lag + step], other = product, late + np.uint64(step)
+            norms[lag + step] = own * (sums[other + size] - sums[other])
     for lag in range(len(match)):
         match[lag] /= np.sqrt(norms[lag] + 1e-8 * total**2)

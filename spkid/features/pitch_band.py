@@ -10,11 +10,12 @@ from spkid.compute import Array, blocks, kernel
 RATE = 8000
 HOP = 80  # samples: 10 ms
 SPAN = 4 * HOP  # samples in a spectrum, whose bins are so 25 Hz apart
+STRIDE = 2 * HOP  # samples between spectra
 BINS = 96  # that are kept
 MARGIN = SPAN  # zeros on each side of the filtered sound
 RUMBLE, TILT, CORNER = 60.0, 250.0, 900.0  # Hz: where the band starts, begins to sink, and ends
 
-BLOCK = 10  # frames over which the noise and the loudness are measured
+BLOCK = 5  # spectra over which the noise and the loudness are measured
 REACH = 30  # blocks each way in which they are sought
 FADE = 0.95  # of a loud block's power, for each block of distance
 STEADY = 2.2  # a sound whose loudest block is within this ratio of its floor is not noise
@@ -30,7 +31,7 @@ CARRY = 0.85  # of the spectral envelope, from one bin to the next
 DEPTH = 0.003  # of the mean power: valleys are filled to here before they are raised
 
 _HANN = np.hanning(SPAN + 1)[:-1].astype(np.float32)
-_UNDO = _HANN / np.float32(1.5)  # the squared windows overlap to 1.5
+_UNDO = _HANN / (_HANN**2 + np.roll(_HANN, STRIDE) ** 2)
 _TO_MEAN_SQUARE = 2 / (SPAN * float(_HANN @ _HANN))
 
 
@@ -44,11 +45,11 @@ def pitch_band(signal: Array, highest: float) -> tuple[Array, Array]:
     faint : ndarray of shape (frames,)
         The band's mean square at which a frame is half lost beside its surroundings.
     """
-    frames, shape = -(-len(signal) // HOP), _shape(highest)
+    count, shape = len(signal) // STRIDE + 1, _shape(highest)
     band = np.zeros(len(signal) + 2 * MARGIN, np.float32)
     band[MARGIN:-MARGIN] = signal
-    spectra = np.empty((frames, BINS), np.complex64)
-    parts = [(part, band[MARGIN - SPAN // 2 + part.start * HOP :]) for part in blocks(frames, 256)]
+    spectra = np.empty((count, BINS), np.complex64)
+    parts = [(part, band[MARGIN - SPAN // 2 + part.start * STRIDE :]) for part in blocks(count, 256)]
     for part, samples in parts:
         windows = np.empty((part.stop - part.start, SPAN), np.float32)
         _cut(samples, windows)
@@ -57,7 +58,7 @@ def pitch_band(signal: Array, highest: float) -> tuple[Array, Array]:
     band[:] = 0.0
     for part, samples in parts:
         _overlap(samples, scipy.fft.irfft(spectra[part], SPAN))
-    return band, faint
+    return band, faint.repeat(STRIDE // HOP)[: len(signal) // HOP]
 
 
 @lru_cache(4)
@@ -72,7 +73,7 @@ def _shape(highest: float) -> Array:
 @kernel
 def _cut(samples: Array, windows: Array) -> None:
     for frame in range(len(windows)):
-        near = samples[frame * HOP :]
+        near = samples[frame * STRIDE :]
         for n in range(SPAN):
             windows[frame, n] = near[n] * _HANN[n]
 
@@ -80,7 +81,7 @@ def _cut(samples: Array, windows: Array) -> None:
 @kernel
 def _overlap(samples: Array, windows: Array) -> None:
     for frame in range(len(windows)):
-        near = samples[frame * HOP :]
+        near = samples[frame * STRIDE :]
         for n in range(SPAN):
             near[n] += windows[frame, n] * _UNDO[n]
 
@@ -101,7 +102,7 @@ def _clean(spectra: Array, shape: Array) -> Array:
         faint[frame] = floors[block] * _TO_MEAN_SQUARE
         before, after = max(frame - 1, 0), min(frame + 1, frames - 1)
         for k in range(BINS):
-            usual = (power[before, k] + power[frame, k] + power[after, k]) / np.float32(3)
+            usual = (power[before, k] + power[after, k] + np.float32(4) * power[frame, k]) / np.float32(6)
             gain[k] = max(np.float32(1) - noise[block, k] / usual, np.float32(LEAST_GAIN))
             kept[k] = gain[k] ** 2 * power[frame, k]
         _flatten(kept, lift)

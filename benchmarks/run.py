@@ -9,6 +9,7 @@ import os
 import back_ends
 import front_end
 import measures
+import pitch
 import reducers
 import report
 import scaling
@@ -31,6 +32,7 @@ if __name__ == "__main__":
         "reducers": reducers.run,
         "back-ends": back_ends.run,
         "front-end": front_end.run,
+        "pitch": pitch.run,
         "streaming": streaming.run,
         "score-files": score_files.run,
         "metrics": measures.run,

@@ -49,7 +49,9 @@ def pitch_band(signal: Array, highest: float) -> tuple[Array, Array]:
     band = np.zeros(len(signal) + 2 * MARGIN, np.float32)
     band[MARGIN:-MARGIN] = signal
     spectra = np.empty((count, BINS), np.complex64)
-    parts = [(part, band[MARGIN - SPAN // 2 + part.start * STRIDE :]) for part in blocks(count, 256)]
+    parts = [
+        (part, band[MARGIN - SPAN // 2 + part.start * STRIDE :]) for part in blocks(count, 256)
+    ]
     for part, samples in parts:
         windows = np.empty((part.stop - part.start, SPAN), np.float32)
         _cut(samples, windows)
@@ -102,7 +104,9 @@ def _clean(spectra: Array, shape: Array) -> Array:
         faint[frame] = floors[block] * _TO_MEAN_SQUARE
         before, after = max(frame - 1, 0), min(frame + 1, frames - 1)
         for k in range(BINS):
-            usual = (power[before, k] + power[after, k] + np.float32(4) * power[frame, k]) / np.float32(6)
+            usual = (
+                power[before, k] + power[after, k] + np.float32(4) * power[frame, k]
+            ) / np.float32(6)
             gain[k] = max(np.float32(1) - noise[block, k] / usual, np.float32(LEAST_GAIN))
             kept[k] = gain[k] ** 2 * power[frame, k]
         _flatten(kept, lift)

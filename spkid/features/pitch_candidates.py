@@ -12,7 +12,9 @@ INAUDIBLE = 0.02  # a frame whose strength could not pass this has none
 
 
 @kernel
-def candidates(band: Array, faint: Array, shortest: int, longest: int) -> tuple[Array, Array, Array]:
+def candidates(
+    band: Array, faint: Array, shortest: int, longest: int
+) -> tuple[Array, Array, Array]:
     """Each frame's periods in samples, their strengths, and the frame's log power.
 
     A strength is a correlation, lessened in a faint frame. It is 0 in a place that no peak fills.

@@ -104,6 +104,8 @@ def _track(samples: Array, rate: float, lowest: float, highest: float) -> tuple[
     resampled = at_rate(centred, rate, RATE)[: len(signal)]
     signal[: len(resampled)] = resampled
     band, faint = pitch_band(signal, highest)
-    period, strength = choose(*candidates(band, faint, int(RATE / highest), math.ceil(RATE / lowest)))
+    period, strength = choose(
+        *candidates(band, faint, int(RATE / highest), math.ceil(RATE / lowest))
+    )
     f0 = RATE / period
     return np.where(f0 > 0, f0.clip(lowest, highest), 0.0), strength

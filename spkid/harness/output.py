@@ -10,7 +10,9 @@ from pathlib import Path
 from spkid.errors import SpkidError, first_few
 
 
-def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> None:
+def check_folder(
+    folder: Path, names: Collection[str], *, overwrite: bool, flag: str = "--out"
+) -> None:
     """Refuse, before any work, a folder that the run could not or should not write to."""
     nearest = next(path for path in (folder, *folder.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir():
@@ -27,7 +29,7 @@ def check_folder(folder: Path, names: Collection[str], *, overwrite: bool) -> No
     taken = [name for name in names if os.path.lexists(folder / name)]
     if taken and not overwrite:
         raise SpkidError(
-            f"{folder} already holds {first_few(taken)}; choose another --out, or pass --overwrite"
+            f"{folder} already holds {first_few(taken)}; choose another {flag}, or pass --overwrite"
         )
     for name in taken:
         if (folder / name).is_dir():

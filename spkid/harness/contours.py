@@ -1,0 +1,41 @@
+"""A recording's pitch track, as CSV and as a picture."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from spkid.corpus.audio import Clip
+from spkid.errors import SpkidError
+from spkid.features.tracker import PitchTrack, stream_pitch
+from spkid.harness.output import check_folder, write_folder
+
+HEADER = "time,f0,strength\n"
+
+
+def recording_pitch(audio: Path, channel: int | None) -> Iterator[PitchTrack]:
+    """About a minute of the track at a time."""
+    return stream_pitch(Clip(audio, channel=channel).pieces())
+
+
+def csv_rows(track: PitchTrack) -> str:
+    return "".join(
+        f"{time:.2f},{f'{f0:.2f}' if f0 else 0},{strength:.3f}\n"
+        for time, f0, strength in np.transpose(track).tolist()
+    )
+
+
+def check_plot(plot: Path, *, overwrite: bool) -> None:
+    """Refuse, before any work, a picture that could not or should not be written."""
+    from spkid.report.contour import FORMATS  # slow to import, and needed only for a picture
+
+    if plot.suffix.lower() not in FORMATS:
+        raise SpkidError(f"cannot draw {plot}: its name must end in one of {', '.join(FORMATS)}")
+    check_folder(plot.parent, [plot.name], overwrite=overwrite, flag="--plot")
+
+
+def write_plot(plot: Path, tracks: list[PitchTrack], title: str) -> None:
+    from spkid.report.contour import contour
+
+    picture = contour(np.concatenate(tracks, axis=1), title, plot.suffix.lower())
+    write_folder(plot.parent, {plot.name: picture})

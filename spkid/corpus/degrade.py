@@ -33,6 +33,12 @@ def mix(speech: Array, noise: Array, rate: int, snr: float) -> Array:
     return np.asarray(speech + np.float32(gain) * (noise - noise.mean()), np.float32)
 
 
+def random_for(samples: Array, seed: int) -> np.random.Generator:
+    """The same for the same samples, wherever they are stored."""
+    content = hashlib.sha1(samples.data, usedforsecurity=False).hexdigest()
+    return np.random.default_rng(derive_seed(seed, content))
+
+
 @dataclass(frozen=True, slots=True)
 class Cut(Sound):
     """At most `seconds` of a sound, from where its speech starts."""
@@ -143,9 +149,7 @@ class Noisy(Sound):
     def decode(self) -> Iterator[Piece]:
         for piece in self.sound.decode():
             samples, rate = piece[:2]
-            content = hashlib.sha1(samples.data, usedforsecurity=False).hexdigest()
-            random = np.random.default_rng(derive_seed(self.seed, content))
-            noise = self.noise.stretch(len(samples), rate, random)
+            noise = self.noise.stretch(len(samples), rate, random_for(samples, self.seed))
             yield piece._replace(samples=mix(samples, noise, rate, self.snr))
 
     def identity(self) -> object:

@@ -1,6 +1,6 @@
 """The two stages of a feature."""
 
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -23,6 +23,9 @@ class Feature(TransformerMixin, BaseEstimator):
     ----------
     mean_, scale_ : ndarray, shaped like one utterance's array
     """
+
+    #: True if `extract` gives any number of frames. `fit` and `transform` then get lists of them.
+    frames: ClassVar[bool] = False
 
     def extract(self, samples: Array, rate: int) -> Array:
         """Describe mono float32 samples in [−1, 1]. It is called from several threads at once."""

@@ -1,5 +1,7 @@
 """Steps that front ends share: resampling, framing, spectra, and finding the speech."""
 
+from functools import cache
+
 import numpy as np
 import scipy.fft
 import soxr
@@ -10,7 +12,6 @@ from spkid.errors import SpkidError
 
 RATE = 16_000
 WINDOW, HOP, FFT = 400, 160, 512  # samples: 25 ms every 10 ms
-_HAMMING = np.hamming(WINDOW).astype(np.float32)
 
 
 def at_rate(samples: ArrayLike, rate: float, wanted: int) -> Array:
@@ -25,21 +26,28 @@ def at_rate(samples: ArrayLike, rate: float, wanted: int) -> Array:
     return array if rate == wanted else np.asarray(soxr.resample(array, rate, wanted, "MQ"))
 
 
-def power_spectra(samples: Array, bands: Array | None = None) -> Array:
+def power_spectra(
+    samples: Array, bands: Array | None = None, window: int = WINDOW, hop: int = HOP
+) -> Array:
     """The (frames, 256) power spectra of 16 kHz samples, or their products with `bands`.
 
     Frames are Kaldi's: the mean removed, pre-emphasis of 0.97, a Hamming window, and samples on
     the 16-bit scale. A clip shorter than a frame is padded to one.
     """
-    if len(samples) < WINDOW:
-        samples = np.pad(samples, (0, WINDOW - len(samples)))
-    count = 1 + (len(samples) - WINDOW) // HOP
+    if len(samples) < window:
+        samples = np.pad(samples, (0, window - len(samples)))
+    count = 1 + (len(samples) - window) // hop
     out = np.empty((count, FFT // 2 if bands is None else bands.shape[1]), np.float32)
     for block in blocks(count, 128):  # few enough frames to stay in the cache
-        frames = _frames(samples, block.start, block.stop, _HAMMING)
+        frames = _frames(samples, block.start, block.stop, _hamming(window), hop)
         power = _power(scipy.fft.rfft(frames).view(np.float32))
         out[block] = power if bands is None else power @ bands
     return out
+
+
+@cache
+def _hamming(length: int) -> Array:
+    return np.hamming(length).astype(np.float32)
 
 
 def floored_log(power: Array) -> Array:
@@ -51,23 +59,27 @@ def floored_log(power: Array) -> Array:
 def speech_frames(power: Array, depth: float) -> Array:
     """Which frames are within `depth` dB of the loud ones. At least one is."""
     energy = power.sum(axis=1)
+    return np.asarray(energy >= loud_level(energy) * 10 ** (-depth / 10))
+
+
+def loud_level(energy: Array) -> float:
+    """The 95th percentile, unless nearly all frames are far below the loudest."""
     rank = int(0.95 * (len(energy) - 1) + 0.5)
-    loud = max(np.partition(energy, rank)[rank], 1e-3 * energy.max())
-    return np.asarray(energy >= loud * 10 ** (-depth / 10))
+    return float(max(np.partition(energy, rank)[rank], 1e-3 * energy.max()))
 
 
 @kernel
-def _frames(samples: Array, first: int, last: int, window: Array) -> Array:
+def _frames(samples: Array, first: int, last: int, window: Array, hop: int) -> Array:
     frames = np.zeros((last - first, FFT), np.float32)
     emphasis, scale = np.float32(0.97), np.float32(32768.0)
     for index in range(last - first):
-        x, out = samples[(first + index) * HOP :], frames[index]
+        x, out = samples[(first + index) * hop :], frames[index]
         total = np.float32(0.0)
-        for n in range(WINDOW):
+        for n in range(len(window)):
             total += x[n]
-        offset = total / np.float32(WINDOW) * (np.float32(1.0) - emphasis)
+        offset = total / np.float32(len(window)) * (np.float32(1.0) - emphasis)
         out[0] = (x[0] - emphasis * x[0] - offset) * window[0] * scale
-        for n in range(WINDOW - 1):
+        for n in range(len(window) - 1):
             out[n + 1] = (x[n + 1] - emphasis * x[n] - offset) * window[n + 1] * scale
     return frames
 

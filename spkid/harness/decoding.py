@@ -59,23 +59,25 @@ def _decode(utterances: list[Utterance], features: list[Plugin]) -> list[Decoded
 
     def one(utterance: Utterance) -> Decoded:
         assert utterance.sound is not None
-        means = {plugin: _Mean(extractor, utterance.id) for plugin, extractor in extractors.items()}
+        wholes = {
+            plugin: _Whole(extractor, utterance.id) for plugin, extractor in extractors.items()
+        }
 
         def visit(samples: Array, rate: int) -> None:
-            for mean in means.values():
-                mean.add(samples, rate)
+            for whole in wholes.values():
+                whole.add(samples, rate)
 
         try:
             found = survey(utterance.sound, visit)
         except SpkidError as error:
             return Decoded(str(error), {})
-        return Decoded(found, {plugin: mean.result() for plugin, mean in means.items()})
+        return Decoded(found, {plugin: whole.result() for plugin, whole in wholes.items()})
 
     return parallel_map(one, utterances)
 
 
-class _Mean:
-    """A feature of an utterance. That of a long one is the mean over its nearly equal pieces."""
+class _Whole:
+    """A feature of an utterance. That of a long one is its pieces' mean, or all their frames."""
 
     def __init__(self, extractor: Any, name: str) -> None:
         self._extractor, self._name = extractor, name
@@ -92,7 +94,10 @@ class _Mean:
     def result(self) -> Array | str:
         if not self._arrays and not self._failure:
             self.add(np.zeros(0, np.float32), 16_000)
-        if self._failure or len({array.shape for array in self._arrays}) > 1:
+        frames = getattr(self._extractor, "frames", None) is True
+        if self._failure or len({array.shape[frames:] for array in self._arrays}) > 1:
             return self._failure or UNEVEN
-        mean = self._arrays[0] if len(self._arrays) == 1 else np.mean(self._arrays, axis=0)
-        return mean if np.isfinite(mean).all() else f"NaN or infinity for {self._name}"
+        whole = self._arrays[0]
+        if self._arrays[1:]:
+            whole = np.concatenate(self._arrays) if frames else np.mean(self._arrays, axis=0)
+        return whole if np.isfinite(whole).all() else f"NaN or infinity for {self._name}"

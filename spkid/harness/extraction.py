@@ -16,32 +16,12 @@ from spkid.harness.code import array_digest, digest, own_digest
 from spkid.harness.content import sound_keys
 from spkid.harness.decoding import UNEVEN, Chunk, decode
 from spkid.harness.plugins import Plugin
+from spkid.harness.store import Store
 from spkid.harness.workshop import Workshop
 
 CHUNK = 128  # utterances a job
 LISTED = 20  # unreadable files named in an error
 COPIES = 5  # of a feature's arrays that a cell holds at its peak
-
-
-@dataclass
-class Store:
-    """One feature's float32 arrays, a row an utterance, or why there are none."""
-
-    path: Path
-    rows: int
-    shape: tuple[int, ...] | None = None
-    failure: str | None = None
-
-    def write(self, row: int, values: Array) -> None:
-        """Not through a memory map, where a full disk would kill the process."""
-        with self.path.open("r+b") as file:
-            file.seek(row * 4 * int(np.prod(self.shape or 0)))
-            file.write(np.ascontiguousarray(values, np.float32).data)
-
-    def load(self) -> Array:
-        if self.failure is not None or self.shape is None:
-            raise SpkidError(self.failure)
-        return np.asarray(np.memmap(self.path, np.float32, "r", shape=(self.rows, *self.shape)))
 
 
 @dataclass
@@ -79,7 +59,9 @@ def extract(
     with shop.cache.writing():
         folder = Path(tempfile.mkdtemp(dir=shop.scratch))
     done = Extraction(folder, [""] * len(utterances), [])
-    done.stores = {p: Store(folder / f"{n}.f32", len(utterances)) for n, p in enumerate(features)}
+    done.stores = {
+        p: Store(folder / f"{n}.f32", len(utterances), p.frames) for n, p in enumerate(features)
+    }
     if embeddings is None:
         _Extractor(utterances, done, shop).run(title)
         return done
@@ -102,7 +84,7 @@ def _begin(plugin: Plugin, store: Store, shape: tuple[int, ...], shop: Workshop)
         )
     store.shape = shape
     with shop.cache.writing(), store.path.open("wb") as file:
-        file.truncate(each * store.rows)
+        file.truncate(0 if plugin.frames else each * store.rows)
 
 
 class _Extractor:
@@ -158,8 +140,8 @@ class _Extractor:
     def _keep(self, plugin: Plugin, row: int, values: Array | str) -> None:
         store = self._done.stores[plugin]
         if not isinstance(values, str) and store.shape is None:
-            _begin(plugin, store, values.shape, self._shop)
-        if isinstance(values, str) or values.shape != store.shape:
+            _begin(plugin, store, values.shape[plugin.frames :], self._shop)
+        if isinstance(values, str) or values.shape[plugin.frames :] != store.shape:
             reason = values if isinstance(values, str) else UNEVEN
             store.failure = store.failure or f"{plugin.label}: {reason}"
         else:

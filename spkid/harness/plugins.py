@@ -36,6 +36,7 @@ class Plugin:
     spec: str  #: where it is, with every parameter
     code: str  #: a digest of the code that it runs, and of the files that its parameters name
     learns: bool  #: False if it works without being fitted
+    frames: bool  #: True for a feature whose arrays differ in length
 
     @property
     def label(self) -> str:
@@ -149,7 +150,8 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
     for given in grid:
         for key in given.keys() - defaults.keys():
             raise SpkidError(f"{text}: {unknown('parameter', key, defaults)}")
-        learns = getattr(_checked(kind, text, factory, given), "learns", True)
+        estimator = _checked(kind, text, factory, given)
+        traits = getattr(estimator, "learns", True), getattr(estimator, "frames", None) is True
         changed = {
             key: given[key]
             for key in defaults
@@ -160,7 +162,7 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
         }
         shown = Path(name).name if ".py:" in name else name
         texts = spec.write_params(changed), spec.write(name, resolved)
-        plugins.append(Plugin(kind, shown, *texts, plugin_digest(factory, resolved), learns))
+        plugins.append(Plugin(kind, shown, *texts, plugin_digest(factory, resolved), *traits))
     return plugins
 
 

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from spkid.compute import Array
 from spkid.corpus import Utterance
 from spkid.harness.code import array_digest, digest
-from spkid.harness.extraction import Extraction, Store
+from spkid.harness.extraction import Extraction
 from spkid.harness.plugins import Plugin
+from spkid.harness.store import Store
 from spkid.harness.stored import Stored
 from spkid.harness.workshop import Workshop
 
@@ -55,8 +56,8 @@ class Speech:
     def labels(self) -> Labels:
         return Labels(*self._labels.load())
 
-    def features(self, plugin: Plugin, rows: Array) -> Array:
-        return np.asarray(self._stores[plugin].load()[rows])
+    def features(self, plugin: Plugin, rows: Array) -> Any:
+        return self._stores[plugin].take(rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,5 +91,6 @@ class Rows:
         names, *columns = self.speech.labels
         return Labels(names, *(column[self.index] for column in columns))
 
-    def features(self, plugin: Plugin) -> Array:
+    def features(self, plugin: Plugin) -> Any:
+        """A stacked array; or, of a feature of frames, a list of arrays."""
         return self.speech.features(plugin, self.index)

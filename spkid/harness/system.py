@@ -57,8 +57,10 @@ class FittedFrontEnd:
         return np.asarray(vectors)
 
 
-def shaped_for(stage: Any, X: Array) -> Array:
+def shaped_for(stage: Any, X: Any) -> Any:
     """Tensors for an estimator that declares that it takes them; for the others, flat rows."""
+    if isinstance(X, list):  # of frames
+        return X
     tags = stage.__sklearn_tags__() if hasattr(stage, "__sklearn_tags__") else None
     return X if tags and tags.input_tags.three_d_array else X.reshape(len(X), -1)
 

@@ -38,7 +38,7 @@ def train(
         by_name = {str(name): weight for name, weight in model.class_weight.items()}
         model.class_weight = {k: by_name.get(name, 1.0) for k, name in enumerate(names)}
     limit = getattr(model, "max_iter", None)
-    yields_its_own = isinstance(model, Solver) and (model.resumable or model.max_seconds)
+    yields_its_own = type(model).fit is Solver.fit and (model.resumable or model.max_seconds)
     if curve and not yields_its_own and isinstance(limit, int) and limit > 1:
         before: Any = None
         for rung in np.unique(np.geomspace(1, limit, REFITS + 1).astype(int))[:-1]:
@@ -55,7 +55,7 @@ def train(
 def _fit(model: Any, X: Array, y: Array) -> Iterator[Point]:
     X = X.copy()  # the next solver gets the same vectors, whatever this one does to them
     began = perf_counter()
-    if not isinstance(model, Solver):
+    if type(model).fit is not Solver.fit:  # a solver's own fit is never bypassed
         model.fit(X, y)
         yield Point(model, perf_counter() - began)
         return

@@ -11,7 +11,7 @@ from spkid.svm.screening import ScreenedSolver
 
 def works_together(solver: Any) -> bool:
     """Whether `fit_against` can train it. The l1/l2 penalty would tie the models together."""
-    is_screened = isinstance(solver, ScreenedSolver)
+    is_screened = isinstance(solver, ScreenedSolver) and type(solver).fit is ScreenedSolver.fit
     return is_screened and solver.kernel == "linear" and solver.penalty != "l1/l2"
 
 

@@ -12,12 +12,14 @@ def bench(
     test: Annotated[str | None, option("CORPUS", "Test on this, and enrol all of CORPUS.")] = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
+    preset: options.Preset = None,
     features: options.Features = None,
     reducers: Annotated[Texts, option("A,B", "Default: mpca,pfa,mlfa. A+B is a chain.")] = None,
     solvers: Annotated[
         Texts, option("A,B", "Default: pegasos,bmrm,fobos,cvm. 'bmrm[C=0.1,1]' adds an axis.")
     ] = None,
     norm: options.Norm = None,
+    augment: options.Augment = None,
     tune: options.Tune = None,
     fuse: options.Fuse = None,
     background: Annotated[

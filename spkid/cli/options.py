@@ -28,7 +28,16 @@ Source = Annotated[
 ]
 Out = Annotated[Path | None, option("DIR", "Default: a new folder under results/.")]
 Overwrite = Annotated[bool, switch("--overwrite", "Replace a run in DIR.")]
-Features = Annotated[Texts, option("A,B", "Default: pitch,mfcc.")]
+Preset = Annotated[
+    str | None,
+    option("paper|best", "The paper's grid, or our best system. Other flags come first."),
+]
+Features = Annotated[
+    Texts, option("A,B", "Default: pitch,mfcc. A+B joins two; onnx:FILE is a neural model.")
+]
+Augment = Annotated[
+    int | None, option("N", "Also fit reducers on N copies with other rooms and microphones.")
+]
 Norm = Annotated[
     Texts,
     option("A,B", "none (the default), tnorm or asnorm; add +calibrate for likelihood ratios."),

@@ -15,12 +15,14 @@ def verify(
     ] = None,
     out: options.Out = None,
     overwrite: options.Overwrite = False,
+    preset: options.Preset = None,
     features: options.Features = None,
     reducers: Annotated[Texts, option("A,B", "Default: none. A+B is a chain.")] = None,
     solvers: Annotated[
         Texts, option("A,B", "Default: cosine; with a background, plda and dualcd too.")
     ] = None,
     norm: options.Norm = None,
+    augment: options.Augment = None,
     tune: options.Tune = None,
     fuse: options.Fuse = None,
     durations: options.Durations = None,

@@ -1,19 +1,24 @@
 """Features: samples in, arrays out."""
 
 from spkid.features.base import Embeddings, Feature
-from spkid.features.covariance import Covariance
+from spkid.features.covariance import Covariance, LinearCovariance
 from spkid.features.filterbank import fbank, mfcc
 from spkid.features.literal import LiteralPitch
+from spkid.features.onnx import ONNX
 from spkid.features.pitch import Pitch
 from spkid.features.spectral import MFCC, Spectrum
-from spkid.features.supervector import Supervector
+from spkid.features.supervector import CentredSupervector, FineSupervector, Supervector
 from spkid.features.tracker import PitchTrack, stream_pitch, track_pitch
 
 __all__ = [
     "MFCC",
+    "ONNX",
+    "CentredSupervector",
     "Covariance",
     "Embeddings",
     "Feature",
+    "FineSupervector",
+    "LinearCovariance",
     "LiteralPitch",
     "Pitch",
     "PitchTrack",

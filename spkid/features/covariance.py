@@ -33,3 +33,22 @@ class Covariance(Cepstral):
         root = (axes * np.sqrt((values + PRIOR) / (len(frames) + PRIOR))) @ axes.T
         parts = root[np.triu_indices(len(root), 1)], np.log(deviation), mean[1 : self.coefficients]
         return np.concatenate(parts)
+
+    def spread(self, X: Array, y: Array | None) -> Array:
+        """The root's entries are equally noisy already. The means count little."""
+        size, spread = self.coefficients + self.deltas + self.accelerations, np.ones(X.shape[1])
+        first = size * (size - 1) // 2 + size
+        spread[first - size : first] = 2.5
+        spread[first:] = 10 * X[:, first:].std(axis=0)
+        return spread
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class LinearCovariance(Covariance):
+    """`covariance` on a linear scale, which resolves the high frequencies."""
+
+    scale: str = "linear"
+    bands: int = 64
+    coefficients: int = 40
+    deltas: int = 10
+    accelerations: int = 10

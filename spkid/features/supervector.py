@@ -36,6 +36,9 @@ class Supervector(Cepstral):
     Attributes
     ----------
     mixture_ : Mixture
+        The background model, which aligns the frames.
+    soft_ : Mixture
+        Its weights, means and variances as the softened alignment sees them.
     """
 
     frames: ClassVar[bool] = True
@@ -70,7 +73,6 @@ class Supervector(Cepstral):
         share = FRAMES * self.components / sum(map(len, X))
         sample = np.concatenate([one[random.random(len(one)) < share] for one in X], dtype="f")
         fitted = Mixture.fit(sample, self.components, self.aligned, random)
-        # The means and variances that the soft alignment sees, about which utterances vary.
         self.mixture_, self.soft_ = fitted, fitted.updated(sample, self.temperature)
         return self
 
@@ -91,3 +93,28 @@ class Supervector(Cepstral):
 
         parallel_map(fill, blocks(len(X), 4096 * len(X) // max(1, sum(map(len, X)))))
         return out
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class CentredSupervector(Supervector):
+    """`supervector` of cepstra less their mean, so that no fixed filter changes it."""
+
+    coefficients: int = 30
+    deltas: int = 12
+    depth: float = 60.0
+
+    def extract(self, samples: Array, rate: int) -> Array:
+        frames = super().extract(samples, rate)
+        frames[:, : self.coefficients] -= frames[:, : self.coefficients].mean(axis=0)
+        return frames
+
+
+@dataclass(eq=False, repr=False, kw_only=True)
+class FineSupervector(Supervector):
+    """`supervector` of few components and fine cepstra, which hold harmonics and the room."""
+
+    bands: int = 80
+    coefficients: int = 61
+    deltas: int = 0
+    depth: float = 80.0
+    components: int = 16

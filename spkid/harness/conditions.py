@@ -1,4 +1,4 @@
-"""Test speech as it is, cut short, and in noise."""
+"""Changed speech: tests cut short or in noise, and augmented copies for training."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -7,14 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spkid.compute import derive_seed
 from spkid.corpus import Corpus
+from spkid.corpus.augment import Augmented
 from spkid.corpus.degrade import Cut, Noisy, open_noise
 from spkid.corpus.sound import Sound
 from spkid.errors import SpkidError
 from spkid.harness.extraction import extract
 from spkid.harness.material import Material
 from spkid.harness.rows import Row
-from spkid.harness.speech import Rows, Speech
+from spkid.harness.speech import Copies, Rows, Speech
 from spkid.harness.study import Study
 
 SNRS = (20.0, 10.0, 0.0)  # dB, for a noise that is given none
@@ -32,8 +34,12 @@ class Degraded(NamedTuple):
 
 
 def plan_conditions(study: Study, corpus: Corpus) -> list[Condition]:
-    if corpus.embeddings is not None and (study.durations or study.noise or study.snrs):
-        raise SpkidError(f"{corpus.name} holds no audio, which durations, noise and snrs need")
+    if corpus.embeddings is not None and (
+        study.durations or study.noise or study.snrs or study.augment
+    ):
+        raise SpkidError(
+            f"{corpus.name} holds no audio, which augment, durations, noise and snrs need"
+        )
     conditions = [
         Condition(
             {"experiment": "duration", "duration": s}, f"Cut to {s:g} s", partial(Cut, seconds=s)
@@ -59,15 +65,30 @@ def plan_conditions(study: Study, corpus: Corpus) -> list[Condition]:
 def degraded(
     conditions: Sequence[Condition], material: Material, test: Rows
 ) -> tuple[Degraded, ...]:
-    """The test speech under each condition. What had no speech has none there."""
-    made, shop = [], material.shop
-    for condition in conditions:
-        clean = (material.utterances[row] for row in test.index)
-        utterances = [replace(u, sound=condition.degrade(u.sound)) for u in clean if u.sound]
-        done = extract(utterances, None, list(material.extraction.stores), shop, condition.title)
-        is_readable = np.array([not isinstance(found, str) for found in done.surveys])
-        if (test.labels.has_speech & ~is_readable).any():
-            done.require_readable()
-        speech = Speech.save(done, test.labels, shop)
-        made.append(Degraded(condition.columns, Rows(speech, np.arange(len(test)))))
-    return tuple(made)
+    """The test speech under each condition."""
+    every = np.arange(len(test))
+    return tuple(
+        Degraded(columns, Rows(_changed(material, test, degrade, title), every))
+        for columns, title, degrade in conditions
+    )
+
+
+def augmented(material: Material, train: Rows, count: int, seed: int) -> Copies | None:
+    """So many copies of this speech and of the background."""
+    rows = Rows(material.speech, np.union1d(train.index, material.background().index))
+    changes = (partial(Augmented, seed=derive_seed(seed, copy)) for copy in range(count))
+    versions = tuple(_changed(material, rows, change, "Augmenting") for change in changes)
+    return Copies(rows, versions) if count else None
+
+
+def _changed(
+    material: Material, rows: Rows, change: Callable[[Sound], Sound], title: str
+) -> Speech:
+    """What had no speech has none there."""
+    clean = (material.utterances[row] for row in rows.index)
+    utterances = [replace(u, sound=change(u.sound)) for u in clean if u.sound]
+    done = extract(utterances, None, list(material.extraction.stores), material.shop, title)
+    is_readable = np.array([not isinstance(found, str) for found in done.surveys])
+    if (rows.labels.has_speech & ~is_readable).any():
+        done.require_readable()
+    return Speech.save(done, rows.labels, material.shop)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Iterator
+from copy import deepcopy
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,9 +10,10 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus import SyntheticUtterance
 from spkid.errors import SpkidError
+from spkid.harness.front_end import shaped_for
 from spkid.harness.optimum import LOOSE_GAP, certify
 from spkid.harness.plugins import Kind, Plugin, resolve_apart
-from spkid.harness.system import decide, shaped_for
+from spkid.harness.system import decide
 from spkid.harness.worker import CallFailed, Worker
 from spkid.svm import Solver, constant_objective, objective
 
@@ -64,11 +66,12 @@ def _vectors(speakers: int = 6) -> tuple[Array, Array]:
     return (X / np.linalg.norm(X, axis=1, keepdims=True)).astype(np.float32), y
 
 
-def _inputs(plugin: Plugin) -> tuple[Array, Array]:
+def _inputs(plugin: Plugin) -> tuple[Any, Array]:
     if plugin.kind != "feature":
         return _vectors()
     spoken = [SyntheticUtterance(0, k % 3, 0, k, 1.0).read() for k in range(12)]
-    return np.array([plugin.build().extract(*one) for one in spoken], np.float32), np.arange(12) % 3
+    X = [np.array(plugin.build().extract(*one), np.float32) for one in spoken]
+    return X if plugin.frames else np.array(X), np.arange(12) % 3
 
 
 def _fitted(plugin: Plugin, X: Array, y: Array) -> Callable[[Array], Array]:
@@ -92,7 +95,8 @@ def _shapes(plugin: Plugin) -> None:
 def _finite(plugin: Plugin) -> None:
     X, y = _inputs(plugin)
     _require(np.isfinite(_fitted(plugin, X, y)(X)).all(), "gave NaN or infinity")
-    X.reshape(len(X), -1)[:, 0] = X[0] = 0.0
+    for row in X:
+        row[..., 0] = X[0][...] = 0.0
     _require(
         np.isfinite(_fitted(plugin, X, y)(X)).all(),
         "a row and a column of zeros gave NaN or infinity",
@@ -107,16 +111,18 @@ def _seeds(plugin: Plugin) -> None:
 
 def _unchanged(plugin: Plugin) -> None:
     X, y = _inputs(plugin)
-    given, speakers = X.copy(), y.copy()
+    given, speakers = deepcopy(X), y.copy()
     _fitted(plugin, given, speakers)(given)
-    _require(np.array_equal(given, X) and np.array_equal(speakers, y), "it changed its input")
+    _require(
+        all(map(np.array_equal, given, X)) and np.array_equal(speakers, y), "it changed its input"
+    )
 
 
 def _alone(plugin: Plugin) -> None:
     X, y = _inputs(plugin)
     apply = _fitted(plugin, X, y)
     same = np.allclose(
-        apply(X[:2].copy()), apply(X.copy())[:2], rtol=1e-3, atol=1e-4, equal_nan=True
+        apply(deepcopy(X[:2])), apply(deepcopy(X))[:2], rtol=1e-3, atol=1e-4, equal_nan=True
     )
     _require(same, "an utterance's result depends on the others tested with it")
 
@@ -148,7 +154,7 @@ def _converges(plugin: Plugin) -> str | Skip:
 
 def _any_audio(plugin: Plugin) -> None:
     samples, rate = SyntheticUtterance(0, 0, 0, 0).read()
-    usual = np.shape(plugin.build().extract(samples.copy(), rate))
+    usual = np.shape(plugin.build().extract(samples.copy(), rate))[plugin.frames :]
     for name, (sound, its_rate) in {
         "speech": (samples, rate),
         "half a second": (samples[: rate // 2], rate),
@@ -158,7 +164,9 @@ def _any_audio(plugin: Plugin) -> None:
     }.items():
         given = sound.copy()
         values = np.asarray(plugin.build().extract(given, its_rate))
-        _require(values.shape == usual, f"{name} gave shape {values.shape}, not {usual}")
+        _require(
+            values.shape[plugin.frames :] == usual, f"{name} gave shape {values.shape}, not {usual}"
+        )
         _require(np.isfinite(values).all(), f"{name} gave NaN or infinity")
         _require(np.array_equal(given, sound), "extract changed its samples")
 

@@ -67,7 +67,7 @@ def _worst(
             "error_rate": rates[speaker],
         }
         if len(counts := np.bincount(mistakes[1][mistakes[0] == speaker])):
-            row |= {"taken_for": str(names[counts.argmax()]), "times": counts.max()}
+            row |= {"taken_for": str(names[int(counts.argmax())]), "times": counts.max()}
         rows.append(row)
     return rows
 

@@ -11,7 +11,7 @@ from spkid.compute import Array, blocks, derive_seed, parallel_map
 from spkid.errors import SpkidError
 from spkid.harness.fitting import Fitted, fit_front_end
 from spkid.harness.protocol import hold_out
-from spkid.harness.speech import Rows
+from spkid.harness.speech import Copies, Rows
 from spkid.harness.system import System, decide
 from spkid.harness.training import Point, train
 from spkid.metrics import Calibration, closed_set
@@ -25,11 +25,12 @@ Scorer: TypeAlias = Callable[[Rows], Callable[[slice], Array]]
 
 @dataclass(frozen=True)
 class Gallery:
-    """The background joins the enrolment speech in fitting the front end, and in nothing else."""
+    """The background and the copies join the enrolment speech in fitting the front end alone."""
 
     train: Rows
     test: Rows
     background: Rows
+    copies: Copies | None
     seed: int
 
     @cached_property
@@ -45,7 +46,7 @@ class Gallery:
 
     def fitted(self, system: System) -> Fitted:
         rows = Rows(self.train.speech, np.concatenate([self.train.index, self.background.index]))
-        return fit_front_end(system.front_end, rows, self.seed)
+        return fit_front_end(system.front_end, rows, self.copies, self.seed)
 
     def points(self, system: System, run: int = 0, *, curve: bool = False) -> Iterator[Point]:
         """Train the system's solver. The last point is the result."""

@@ -7,11 +7,12 @@ from typing import TypeAlias, TypeVar
 
 from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
+from spkid.harness.front_end import FrontEnd, chained
 from spkid.harness.plugins import Kind, Plugin
 from spkid.harness.recipe import AXES, CALIBRATE, Recipe
 from spkid.harness.runner import check_count
 from spkid.harness.study import Study
-from spkid.harness.system import FrontEnd, Norm, System
+from spkid.harness.system import Norm, System
 
 Resolve: TypeAlias = Callable[[Kind, str], list[Plugin]]
 Defaults: TypeAlias = tuple[list[str], list[str], list[str]]
@@ -24,24 +25,23 @@ LADDERS = {"C": (0.3, 3.0, 0.1, 10.0), "n_components": (80, 40, 20, 160, 10)}
 def make_grid(study: Settings, usual: Defaults, resolve: Resolve) -> tuple[Settings, list[Recipe]]:
     """The study with its plugins resolved, and its recipes. Neighbours share a front end."""
 
-    def plugins(kind: Kind, text: str) -> list[Plugin]:
-        return _with_ladders(kind, text, study.tune, resolve)
+    def chains_of(kind: Kind, texts: list[str]) -> list[tuple[Plugin, ...]]:
+        links = [spec.split(text, "+") for text in texts]
+        if not all(links):
+            raise SpkidError(f"a chain of {kind}s is empty")
+        axes = ([_with_ladders(kind, text, study.tune, resolve) for text in own] for own in links)
+        return [chain for own in axes for chain in itertools.product(*own)]
 
-    links = [spec.split(text, "+") for text in study.reducers or usual[1]]
-    if not all(links):
-        raise SpkidError("a chain of reducers is empty; write none for no reducer")
     norms = [norm for text in study.norm for norm in _norms(text)]
-    features = [
-        plugin for text in study.features or usual[0] for plugin in plugins("feature", text)
+    features = chains_of("feature", study.features or usual[0])
+    chains = chains_of("reducer", study.reducers or usual[1])
+    solvers = [
+        plugin
+        for text in study.solvers or usual[2]
+        for plugin in _with_ladders("solver", text, study.tune, resolve)
     ]
-    chains = [
-        chain
-        for texts in links
-        for chain in itertools.product(*(plugins("reducer", text) for text in texts))
-    ]
-    solvers = [plugin for text in study.solvers or usual[2] for plugin in plugins("solver", text)]
     check_count(len(features) * len(chains) * len(solvers) * len(norms))
-    params = {p: p.params for p in itertools.chain(features, solvers, *chains)}
+    params = {p: p.params for p in itertools.chain(*features, solvers, *chains)}
     for name in set(study.tune).difference(*params.values()):
         raise SpkidError(f"tune: {unknown('parameter', name, set().union(*params.values()))}")
     fixed = {
@@ -58,8 +58,8 @@ def make_grid(study: Settings, usual: Defaults, resolve: Resolve) -> tuple[Setti
         if count > 1:
             raise SpkidError(f"two different systems are both named '{name}'; rename a plugin")
     resolved = {
-        "features": [plugin.spec for plugin in features],
-        "reducers": ["+".join(link.spec for link in chain) for chain in chains],
+        "features": [chained(chain, "spec") for chain in features],
+        "reducers": [chained(chain, "spec") for chain in chains],
         "solvers": [plugin.spec for plugin in solvers],
     }
     return study.model_copy(update={k: [*dict.fromkeys(v)] for k, v in resolved.items()}), recipes

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from spkid.compute import derive_seed
 from spkid.errors import SpkidError, first_few
-from spkid.harness.conditions import degraded, plan_conditions
+from spkid.harness.conditions import augmented, degraded, plan_conditions
 from spkid.harness.gallery import Gallery
 from spkid.harness.grid import make_grid
 from spkid.harness.material import Material, features_of
@@ -30,7 +30,8 @@ EMBEDDINGS = (["embeddings"], ["none"], ["cosine", "plda", "dualcd"])
 def run_identification(study: BenchStudy, shop: Workshop, run_commands: bool) -> "Run":
     source, corpora = open_corpora(study, run_commands)
     corpus = corpora["gallery"]
-    usual = AUDIO if corpus.embeddings is None else EMBEDDINGS
+    is_neural = all(text.startswith("onnx") for text in study.features or [""])
+    usual = AUDIO if corpus.embeddings is None and not is_neural else EMBEDDINGS
     study, recipes = make_grid(study, usual, partial(resolve_apart, shop.worker))
     features, conditions = features_of(recipes, corpus), plan_conditions(study, corpus)
     expected = split_unread(corpus, study.seed)
@@ -43,11 +44,12 @@ def run_identification(study: BenchStudy, shop: Workshop, run_commands: bool) ->
         material.extraction.require_readable()
     plan = Plan.of(corpus, material, study.seed)
     populations, samples = choose_sizes(plan.split, study.populations, study.samples)
+    copies = augmented(material, plan.rows[plan.split.is_train], study.augment, study.seed)
     cells = []
     for subset in make_subsets(plan.split, populations, samples, study.repeats, study.seed):
         seed = derive_seed(study.seed, *subset.identity)
         sides = plan.rows[subset.train], plan.rows[subset.test]
-        gallery, extras = Gallery(*sides, material.background(), seed), {}
+        gallery, extras = Gallery(*sides, material.background(), copies, seed), {}
         if subset.experiment == "main":
             extras = {
                 "runs": study.repeats,

@@ -44,7 +44,8 @@ def part_of(corpus: Corpus, rows: Array) -> Corpus:
 
 def features_of(recipes: Sequence[Recipe], corpus: Corpus) -> list[Plugin]:
     """The features that the recipes use, if the corpus can give them."""
-    features = list({s.front_end.features: None for recipe in recipes for s in recipe.systems})
+    systems = (system for recipe in recipes for system in recipe.systems)
+    features = list({plugin: None for system in systems for plugin in system.front_end.features})
     for plugin in features:
         if (plugin.name == "embeddings") != (corpus.embeddings is not None):
             raise SpkidError(

@@ -13,7 +13,7 @@ from spkid.harness.enrolment import Enroller, Models
 from spkid.harness.fitting import Fitted, fit_front_end
 from spkid.harness.gallery import COHORT, TRIALS
 from spkid.harness.protocol import hold_out
-from spkid.harness.speech import Rows
+from spkid.harness.speech import Copies, Rows
 from spkid.harness.system import System
 from spkid.harness.training import compile_once
 from spkid.metrics import ErrorCounts
@@ -42,11 +42,12 @@ class Pairs:
     model: Array  #: by trial
     test: Array  #: by trial, an index in `tests`
     background: Rows
+    copies: Copies | None  #: of the background
     seed: int
 
     def train(self, system: System) -> Trained:
         fitted, centred = (
-            fit_front_end(system.front_end, self.background, self.seed),
+            fit_front_end(system.front_end, self.background, self.copies, self.seed),
             system.centred,
         )
         X, own = fitted.vectors(self.background, centred), fitted.vectors(self.enrolment, centred)

@@ -124,7 +124,9 @@ def kind_of(name: str) -> Kind:
 
 
 def anchor(text: str, folder: Path) -> str:
-    """Make the path in a `file.py:Class[...]` absolute, taking it from `folder`."""
+    """Make the path in a `file.py:Class[...]` or an `onnx:FILE` absolute, from `folder`."""
+    if text.startswith("onnx:"):
+        return spec.write("onnx", {"model": str((folder / text[5:]).expanduser().absolute())})
     file, marker, rest = text.partition(".py:")
     return (
         f"{(folder / file).expanduser().absolute()}{marker}{rest}"
@@ -161,6 +163,8 @@ def resolve(kind: Kind, text: str) -> list[Plugin]:
             key: value for key, value in (defaults | changed).items() if spec.is_writable(value)
         }
         shown = Path(name).name if ".py:" in name else name
+        if name == "onnx":
+            shown = f"onnx:{Path(changed.pop('model')).name}"
         texts = spec.write_params(changed), spec.write(name, resolved)
         plugins.append(Plugin(kind, shown, *texts, plugin_digest(factory, resolved), *traits))
     return plugins

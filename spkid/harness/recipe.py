@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol, Self
 
 from spkid.compute import Array
 from spkid.harness import spec
+from spkid.harness.front_end import chained
 from spkid.harness.plugins import Plugin
 from spkid.harness.system import System
 from spkid.metrics import Calibration, calibrate
@@ -31,8 +32,9 @@ class Recipe:
         """Its plugins' labels or names, by axis."""
         rows = []
         for member in self.members:
-            features, *chain, solver = (getattr(plugin, shown) for plugin in _merged(member))
-            rows.append((features, "+".join(chain), solver, member[0].norm.label))
+            merged, kinds = _merged(member), ("feature", "reducer", "solver")
+            texts = (chained((p for p in merged if p.kind == kind), shown) for kind in kinds)
+            rows.append((*texts, member[0].norm.label))
         parts = dict(zip(AXES, map(_joined, zip(*rows, strict=True)), strict=True))
         if self.calibrated:
             parts["norm"] = f"{parts['norm']}+{CALIBRATE}".removeprefix("none+")

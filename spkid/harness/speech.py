@@ -94,3 +94,14 @@ class Rows:
     def features(self, plugin: Plugin) -> Any:
         """A stacked array; or, of a feature of frames, a list of arrays."""
         return self.speech.features(plugin, self.index)
+
+
+class Copies(NamedTuple):
+    """Augmented versions of some rows, which are in order."""
+
+    sources: Rows
+    versions: tuple[Speech, ...]
+
+    def of(self, rows: Rows) -> list[Rows]:
+        index = np.searchsorted(self.sources.index, rows.index)
+        return [Rows(version, index) for version in self.versions]

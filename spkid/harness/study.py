@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
+from spkid.harness.presets import PRESETS
 from spkid.text import read_text
 
 FORMAT = 1
@@ -65,10 +66,12 @@ class Study(BaseModel):
     format: Count = FORMAT
     corpus: Text = SYNTHETIC
     background: Text | None = None
+    preset: Literal["paper", "best"] | None = None
     features: Names | None = None
     reducers: Names | None = None
     solvers: Names | None = None
     norm: Names = Field(default=["none"])
+    augment: Annotated[int, Field(ge=0, le=20)] = 0
     tune: Annotated[list[str], BeforeValidator(_names)] = Field(default=[])
     fuse: Annotated[list[Axis], BeforeValidator(_names)] = Field(default=[])
     durations: Annotated[list[Seconds], BeforeValidator(_numbers)] = Field(default=[])
@@ -121,7 +124,13 @@ def make_study(kind: type[Kind], source: str | Path | None, settings: dict[str, 
     stored = {}
     if source is not None and Path(source).suffix.lower() == ".toml":
         stored = _read_study(kind, Path(given.pop("corpus")))
-    return _validate(kind, stored | _anchored(_validate(kind, given, ""), Path()), "")
+    given = _anchored(_validate(kind, given, ""), Path())
+    return _validate(kind, _with_preset(kind, stored) | _with_preset(kind, given), "")
+
+
+def _with_preset(kind: type[Study], settings: dict[str, Any]) -> dict[str, Any]:
+    preset = PRESETS.get(settings.get("preset") or "", {})
+    return {key: preset[key] for key in preset.keys() & kind.model_fields} | settings
 
 
 def _read_study(kind: type[Study], path: Path) -> dict[str, Any]:
@@ -136,7 +145,7 @@ def _read_study(kind: type[Study], path: Path) -> dict[str, Any]:
         raise SpkidError(f"{path}: has format {table['format']}, from a newer spkid; upgrade spkid")
     settings = _anchored(_validate(kind, table, f"{path}: "), path.parent)
     for key in settings.keys() & {"features", "reducers", "solvers"}:
-        chains = (spec.split(text, "+") if key == "reducers" else [text] for text in settings[key])
+        chains = ([text] if key == "solvers" else spec.split(text, "+") for text in settings[key])
         settings[key] = ["+".join(anchor(link, path.parent) for link in chain) for chain in chains]
     return settings
 

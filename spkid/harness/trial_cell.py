@@ -12,7 +12,7 @@ from spkid.harness.fitting import collect_warnings
 from spkid.harness.pairs import Pairs
 from spkid.harness.recipe import Recipe, settle
 from spkid.harness.rows import Row, Tables
-from spkid.harness.speech import Rows
+from spkid.harness.speech import Copies, Rows
 from spkid.harness.stored import Stored
 from spkid.harness.trial_rows import Key, trial_tables
 
@@ -45,6 +45,7 @@ class TrialCell:
     enrolment: Rows
     tests: Rows
     background: Rows
+    copies: Copies | None
     metric: str  #: that tuning goes by
     seed: int
     degraded: tuple[Degraded, ...]
@@ -59,7 +60,9 @@ class TrialCell:
         models, owner = np.unique(listing.owner, return_inverse=True)
         is_heard = np.isin(listing.model, models) & self.tests.labels.has_speech[listing.test]
         heard = np.searchsorted(models, listing.model[is_heard]), listing.test[is_heard]
-        pairs = Pairs(self.enrolment, owner, self.tests, *heard, self.background, self.seed)
+        pairs = Pairs(
+            self.enrolment, owner, self.tests, *heard, self.background, self.copies, self.seed
+        )
         settled = settle(self.recipe, pairs, self.metric)
         with collect_warnings() as caught:
             trained = [pairs.train(system) for system in settled.systems]

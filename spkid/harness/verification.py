@@ -11,7 +11,7 @@ import numpy as np
 from spkid.corpus import Corpus
 from spkid.corpus.trials import Trials, bind, read_trials, score_files
 from spkid.errors import SpkidError
-from spkid.harness.conditions import degraded, plan_conditions
+from spkid.harness.conditions import augmented, degraded, plan_conditions
 from spkid.harness.grid import Defaults, make_grid
 from spkid.harness.material import (
     Material,
@@ -63,13 +63,19 @@ def run_verification(
     if not study.skip_unreadable:
         material.extraction.require_readable()
     plan = TrialPlan.of(trials, bound, material)
-    speech = Stored.save(plan.listing(), shop), plan.enrolment, plan.tests, material.background()
-    settings = (
-        study.metric if study.tune else "",
-        study.seed,
-        degraded(conditions, material, plan.tests),
+    background = material.background()
+    cell = partial(
+        TrialCell,
+        listing=Stored.save(plan.listing(), shop),
+        enrolment=plan.enrolment,
+        tests=plan.tests,
+        background=background,
+        copies=augmented(material, background, study.augment * bool(background), study.seed),
+        metric=study.metric if study.tune else "",
+        seed=study.seed,
+        degraded=degraded(conditions, material, plan.tests),
     )
-    rows = run_cells([TrialCell(recipe, *speech, *settings) for recipe in recipes], shop)
+    rows = run_cells([cell(recipe) for recipe in recipes], shop)
     add_verdicts(rows, study.metric)
     files = {
         row["system"]: score_files(trials, row["values"], stems[row["system"]])
@@ -98,7 +104,9 @@ def _usual(corpus: Corpus, background: Corpus | None) -> Defaults:
 def _check(recipes: Sequence[Recipe], background: Corpus | None) -> None:
     for recipe in recipes:
         for system in recipe.systems:
-            learners = [plugin.label for plugin in system.plugins[1:] if plugin.learns]
+            learners = [
+                p.label for p in system.plugins if p.frames or (p.learns and p.kind != "feature")
+            ]
             learners += [system.norm.name] * (system.norm.name != "none")
             learners += ["calibration"] * recipe.calibrated + ["tuning"] * len(recipe.systems[1:])
             if learners and _speakers(background) < 3:

@@ -22,20 +22,22 @@ STEADY = 2.2  # a sound whose loudest block is within this ratio of its floor is
 OVERSUBTRACT = 3.0  # the least of many blocks underestimates the noise
 LEAST_GAIN = 0.1
 
-QUIET = 0.01  # a frame counts half at this share of the loudest power nearby
-NOISY = 0.3  # plus this share of the noise's
+QUIET = 0.013  # a frame counts half at this share of the loudest power nearby
+NOISY = 0.2  # plus this share of the noise's
 # Above the voice bar the level swings widely with the formants, so it counts for less there.
-VOICE_BAR, TREBLE = 12, 0.4  # bins, weight
+VOICE_BAR, TREBLE = 12, 0.25  # bins, weight
 
 CARRY = 0.85  # of the spectral envelope, from one bin to the next
-DEPTH = 0.003  # of the mean power: valleys are filled to here before they are raised
+DEPTH = 0.3  # of the mean power: valleys are filled to here before they are raised
+# Where no noise was subtracted, the valleys may be full of it, and most beside a high note.
+STEADY_DEPTH, HIGH_DEPTH = 1.5, 100.0
 
 _HANN = np.hanning(SPAN + 1)[:-1].astype(np.float32)
 _UNDO = _HANN / (_HANN**2 + np.roll(_HANN, STRIDE) ** 2)
 _TO_MEAN_SQUARE = 2 / (SPAN * float(_HANN @ _HANN))
 
 
-def pitch_band(signal: Array, highest: float) -> tuple[Array, Array]:
+def pitch_band(signal: Array, highest: float) -> tuple[Array, Array, Array]:
     """Filter 8 kHz samples whose peak is about 1.
 
     Returns
@@ -44,6 +46,8 @@ def pitch_band(signal: Array, highest: float) -> tuple[Array, Array]:
         Frame n is centred on sample `MARGIN + n * HOP`.
     faint : ndarray of shape (frames,)
         The band's mean square at which a frame is half lost beside its surroundings.
+    steady : ndarray of shape (frames,)
+        Whether the level hardly changes near the frame, so that it may be noise that was kept.
     """
     count, shape = len(signal) // STRIDE + 1, _shape(highest)
     band = np.zeros(len(signal) + 2 * MARGIN, np.float32)
@@ -56,11 +60,12 @@ def pitch_band(signal: Array, highest: float) -> tuple[Array, Array]:
         windows = np.empty((part.stop - part.start, SPAN), np.float32)
         _cut(samples, windows)
         spectra[part] = scipy.fft.rfft(windows)[:, :BINS]
-    faint = _clean(spectra.view(np.float32), shape)
+    faint, steady = _clean(spectra.view(np.float32), shape)
     band[:] = 0.0
     for part, samples in parts:
         _overlap(samples, scipy.fft.irfft(spectra[part], SPAN))
-    return band, faint.repeat(STRIDE // HOP)[: len(signal) // HOP]
+    block = np.minimum(np.arange(len(signal) // HOP) // (BLOCK * STRIDE // HOP), len(faint) - 1)
+    return band, faint[block] * _TO_MEAN_SQUARE, steady[block]
 
 
 @lru_cache(4)
@@ -89,19 +94,18 @@ def _overlap(samples: Array, windows: Array) -> None:
 
 
 @kernel
-def _clean(spectra: Array, shape: Array) -> Array:
+def _clean(spectra: Array, shape: Array) -> tuple[Array, Array]:
     """Shape, denoise and flatten the spectra, whose real and imaginary parts alternate."""
     frames, tiny = len(spectra), np.float32(1e-20)
-    power, faint = np.empty((frames, BINS), np.float32), np.empty(frames)
+    power = np.empty((frames, BINS), np.float32)
     for frame in range(frames):
         for k in range(BINS):
             square = spectra[frame, 2 * k] ** 2 + spectra[frame, 2 * k + 1] ** 2
             power[frame, k] = square * shape[k] ** 2 + tiny
-    noise, floors = _surroundings(power)
+    noise, faint, steady = _surroundings(power)
     gain, kept, lift = np.empty((3, BINS), np.float32)
     for frame in range(frames):
         block = min(frame // BLOCK, len(noise) - 1)
-        faint[frame] = floors[block] * _TO_MEAN_SQUARE
         before, after = max(frame - 1, 0), min(frame + 1, frames - 1)
         for k in range(BINS):
             usual = (
@@ -109,22 +113,25 @@ def _clean(spectra: Array, shape: Array) -> Array:
             ) / np.float32(6)
             gain[k] = max(np.float32(1) - noise[block, k] / usual, np.float32(LEAST_GAIN))
             kept[k] = gain[k] ** 2 * power[frame, k]
-        _flatten(kept, lift)
+        depth = DEPTH
+        if steady[block]:
+            depth = STEADY_DEPTH + HIGH_DEPTH * (kept[VOICE_BAR:].sum() / kept.sum()) ** 4
+        _flatten(kept, depth, lift)
         for k in range(BINS):
             spectra[frame, 2 * k] *= shape[k] * gain[k] * lift[k]
             spectra[frame, 2 * k + 1] *= shape[k] * gain[k] * lift[k]
-    return faint
+    return faint, steady
 
 
 @kernel
-def _surroundings(power: Array) -> tuple[Array, Array]:
-    """For each block, the noise spectrum to subtract, and the power that counts as faint."""
+def _surroundings(power: Array) -> tuple[Array, Array, Array]:
+    """For each block: the noise to subtract, the power that is faint, and whether it is steady."""
     count = max(len(power) // BLOCK, 1)
     means = np.zeros((count, BINS), np.float32)
     for frame in range(min(len(power), count * BLOCK)):
         for k in range(BINS):
             means[frame // BLOCK, k] += power[frame, k] / np.float32(min(len(power), BLOCK))
-    totals, levels, floors = np.empty((3, count))
+    totals, levels, faint, shares = np.empty((4, count))
     for block in range(count):
         totals[block] = means[block].sum()
         levels[block] = TREBLE * totals[block] + (1 - TREBLE) * means[block, :VOICE_BAR].sum()
@@ -141,19 +148,19 @@ def _surroundings(power: Array) -> tuple[Array, Array]:
         share = min(max(most / (STEADY * least) - 1.0, 0.0), 1.0)
         for k in range(BINS):
             noise[block, k] *= np.float32(OVERSUBTRACT * share)
-        floors[block] = QUIET * loud + NOISY * share * least
-    return noise, floors
+        faint[block], shares[block] = QUIET * loud + NOISY * share * least, share
+    return noise, faint, shares < 1
 
 
 @kernel
-def _flatten(power: Array, lift: Array) -> None:
+def _flatten(power: Array, depth: float, lift: Array) -> None:
     """Gains that take three quarters of the envelope's decibels away, and keep the total power.
 
     A formant's ringing would otherwise correlate as well as the period does.
     """
     total, carry = power.sum(), np.float32(CARRY)
     up = down = flat = np.float32(0)
-    lift[:] = DEPTH * total / BINS
+    lift[:] = depth * total / BINS
     for k in range(BINS):
         up, down = carry * up + power[k], carry * down + power[BINS - 1 - k]
         lift[k] += up

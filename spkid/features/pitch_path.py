@@ -6,15 +6,16 @@ from spkid.compute import Array, kernel
 from spkid.features.pitch_candidates import CANDIDATES
 from spkid.features.voicing import voicing_threshold
 
-OCTAVE_BIAS = 0.09  # against each doubling of the period, since its multiples correlate too
-JUMP = 0.26  # for each octave between two frames
+OCTAVE_BIAS = 0.08  # against each doubling of the period, since its multiples correlate too
+JUMP = 0.3  # for each octave between two frames
 GLIDE = 0.05  # octaves of that which are free
 SWITCH = 0.3  # between pitched and unpitched
-ONSET = 0.05  # off that, for each neper by which the power rises into a voice or falls out of it
+ONSET = 0.07  # off that, for each neper by which the power rises into a voice or falls out of it
 STRANGE = 0.45  # for a pitch that is found nowhere nearby
 NEARBY = 150  # frames each way
 REGISTER = 0.6  # octaves within which two pitches support each other
 ENOUGH = 20.0  # frames of full strength that make a pitch familiar
+CLEAR = 0.95  # the strength of a note that is trusted, familiar or not
 STEPS = 16  # in an octave, for counting them
 
 
@@ -61,6 +62,8 @@ def _charge_strangers(merit: Array, octaves: Array, strengths: Array, path: Arra
         if frame >= 0:
             for k in range(CANDIDATES):
                 support = heard[int(octaves[frame, k] * STEPS)] / ENOUGH
+                if k == path[frame]:  # a clear note needs no other support
+                    support = max(support, min(1.0, (strengths[frame, k] / CLEAR) ** 16))
                 merit[frame, k] -= STRANGE * max(1 - support, 0.0)
 
 

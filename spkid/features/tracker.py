@@ -11,6 +11,7 @@ from spkid.compute import Array
 from spkid.errors import SpkidError
 from spkid.features.pitch_band import HOP, RATE, pitch_band
 from spkid.features.pitch_candidates import candidates
+from spkid.features.pitch_hum import mains_hum
 from spkid.features.pitch_path import choose
 from spkid.features.signal import at_rate
 
@@ -103,9 +104,11 @@ def _track(samples: Array, rate: float, lowest: float, highest: float) -> tuple[
     signal = np.zeros(frames * HOP, np.float32)
     resampled = at_rate(centred, rate, RATE)[: len(signal)]
     signal[: len(resampled)] = resampled
-    band, faint = pitch_band(signal, highest)
+    band, faint, steady = pitch_band(signal, highest)
     period, strength = choose(
         *candidates(band, faint, int(RATE / highest), math.ceil(RATE / lowest))
     )
     f0 = RATE / period
+    hum = mains_hum(f0, faint, steady)
+    f0[hum] = strength[hum] = 0.0
     return np.where(f0 > 0, f0.clip(lowest, highest), 0.0), strength

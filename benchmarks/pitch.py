@@ -69,6 +69,7 @@ def best_delay(tracker, items, limits):
 
 
 def accuracy(title, named_items, limits, aligning):
+    aligning = aligning + conditions.changed(aligning, conditions.white(5))
     delays = {name: best_delay(peer, aligning, limits) for name, peer in PEERS.items()}
     print(f"\nRange {limits} Hz; delays in ms:", {n: float(1000 * d) for n, d in delays.items()})
     header(f"{title}: frame errors, %", "spkid", *PEERS, "fewer than the best peer")
@@ -100,11 +101,11 @@ def run():
     if not all(map(find_spec, ("parselmouth", "pysptk", "pyworld"))):
         print("Pitch is skipped: its peers need `.venv/bin/uv pip install --group bench`.")
         return
-    real, synthetic = conditions.arctic(), conditions.voices(150)
+    real, synthetic = conditions.arctic(), conditions.voices(150, seed=0)
     with threadpool_limits(1):
         accuracy("synthetic voices", conditions.synthetic_conditions(), (50, 800), synthetic)
         if real:
-            aligning = [item for item in real if not item.held_out]
+            aligning = real[::4]  # none is held out
             accuracy("CMU ARCTIC", conditions.real_conditions(), (50, 800), aligning)
             first_two = zip(range(2), conditions.real_conditions(), strict=False)
             accuracy("CMU ARCTIC", (pair for _, pair in first_two), (60, 500), aligning)

@@ -8,6 +8,9 @@ from spkid.features.pitch_band import HOP, MARGIN
 CANDIDATES = 8  # peaks kept for each frame
 WINDOW = 64  # samples that are correlated with their delayed copy; for a longer period, that many
 LEVEL = 48  # samples over which a frame's power is measured
+# Between the pulses of a low voice there is little power, so a share of its periods' counts.
+LOW, PULSED = 96, 0.5  # samples, share
+DIP = 0.3  # the correlation that some shorter lag must fall to
 INAUDIBLE = 0.02  # a frame whose strength could not pass this has none
 
 
@@ -27,16 +30,16 @@ def candidates(
     tops = np.empty(longest + 2, np.uint64)
     for frame in range(frames):
         centre = MARGIN + frame * HOP
-        middle, power = band[centre - LEVEL // 2 :], 1e-16
-        for n in range(LEVEL):
-            power += middle[n] ** 2 / LEVEL
-        level[frame] = np.log(power + 0.1 * faint[frame])
-        audible = (power - 1e-16) / (power + faint[frame])
-        if audible < INAUDIBLE:
+        power = _mean_square(band, centre, LEVEL)
+        level[frame] = np.log(power + 0.1 * faint[frame] + 1e-16)
+        if max(power, PULSED * _mean_square(band, centre, longest)) <= INAUDIBLE * faint[frame]:
             continue
-        _correlate(band[centre - reach :], shortest - 1, sums, norms, match)
-        count = 0
-        for lag in range(shortest, longest + 1):  # with no branch to mispredict
+        _correlate(band[centre - reach :], sums, norms, match)
+        # A true period's correlation first falls away. A thump's only ripples near 1.
+        count, fallen = 0, 1
+        while fallen <= longest and match[fallen] > DIP:
+            fallen += 1
+        for lag in range(max(shortest, fallen), longest + 1):  # with no branch to mispredict
             tops[count] = lag
             count += (match[lag] > max(match[lag - 1], 0)) & (match[lag] >= match[lag + 1])
         ranks[:] = 0.0
@@ -50,19 +53,33 @@ def candidates(
             if rank > ranks[slot]:
                 ranks[slot] = rank
                 periods[frame, slot] = lag + min(max(shift, -0.5), 0.5)
-                strengths[frame, slot] = height * audible
+                own = max(power, PULSED * np.sqrt(norms[lag]) / _window(lag) * (lag > LOW))
+                strengths[frame, slot] = height * own / (own + faint[frame])
     return periods, strengths, level
 
 
 @lean_kernel
-def _correlate(near: Array, first: int, sums: Array, norms: Array, match: Array) -> None:
-    """Fill `match` from lag `first` on. At every lag, the two stretches straddle the centre."""
+def _window(lag: int) -> int:
+    return max(WINDOW, (lag + 31) // 32 * 32)
+
+
+@lean_kernel
+def _mean_square(band: Array, centre: int, count: int) -> float:
+    near, total = band[centre - count // 2 :], np.float32(0.0)
+    for n in range(count):
+        total += near[n] * near[n]
+    return float(total / count)
+
+
+@lean_kernel
+def _correlate(near: Array, sums: Array, norms: Array, match: Array) -> None:
+    """Fill `match` from lag 1 on. At every lag, the two stretches straddle the centre."""
     total = 0.0
     for n in range(len(sums) - 1):
         total += near[n] * near[n]
         sums[n + 1] = total
-    for lag in range(first, len(match) - 3, 4):  # four at once share their loads
-        window = max(WINDOW, (lag + 31) // 32 * 32)
+    for lag in range(1, len(match) - 3, 4):  # four at once share their loads
+        window = _window(lag)
         start = len(sums) // 2 - (window + lag + 1) // 2
         early, late, size = np.uint64(start), np.uint64(start + lag), np.uint64(window)
         one, two, three = late + np.uint64(1), late + np.uint64(2), late + np.uint64(3)

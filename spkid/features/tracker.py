@@ -99,7 +99,8 @@ def _track(samples: Array, rate: float, lowest: float, highest: float) -> tuple[
     if low == high:
         return np.zeros(frames), np.zeros(frames)
     # An offset would click at both ends. The mean of a few thousand samples is near enough.
-    centred = samples - np.float32(samples[:: 1 + len(samples) // 4000].mean(dtype=np.float64))
+    offset = samples[:: 1 + len(samples) // 4000].mean(dtype=np.float64)
+    centred = np.subtract(samples, offset, dtype=np.result_type(samples.dtype, np.float32))
     centred /= high - low
     signal = np.zeros(frames * HOP, np.float32)
     resampled = at_rate(centred, rate, RATE)[: len(signal)]

@@ -1,5 +1,6 @@
 """A recording's pitch track, as CSV and as a picture."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,12 @@ HEADER = "time,f0,strength\n"
 
 def recording_pitch(audio: Path, channel: int | None) -> Iterator[PitchTrack]:
     """About a minute of the track at a time."""
-    return stream_pitch(Clip(audio, channel=channel).pieces())
+    try:
+        yield from stream_pitch(Clip(audio, channel=channel).pieces())
+    except SpkidError as error:
+        # The reader's advice on two talkers is for a corpus.
+        advised = re.sub(r"name one, as in .*", "name one with --channel A or B", str(error))
+        raise SpkidError(advised) from error
 
 
 def csv_rows(track: PitchTrack) -> str:

@@ -56,7 +56,11 @@ def test_the_plot_is_drawn_and_replaces_nothing_unasked(name, mark):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [(["none.wav"], "none.wav"), (["a.wav", "--plot=a.jpg"], ".svg"), (["a.wav", "--channel=B"], "B")],
+    [
+        (["none.wav"], "none.wav"),
+        (["a.wav", "--plot=a.jpg"], ".svg"),
+        (["a.wav", "--channel=B"], "B"),
+    ],
 )
 def test_bad_input_prints_one_message_and_no_table(cli, arguments, message):
     soundfile.write("a.wav", LOW, 16_000)

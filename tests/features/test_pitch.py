@@ -178,7 +178,9 @@ def test_a_long_sound_has_no_seams_wherever_it_is_cut():
     once = soxr.resample(SPEECH.samples, RATE, 11_025)
     samples = np.tile(once, 45)
     whole = track_pitch(samples, 11_025)
-    pieces = np.split(samples, [0, *sorted(np.random.default_rng(0).integers(len(samples), size=9))])
+    pieces = np.split(
+        samples, [0, *sorted(np.random.default_rng(0).integers(len(samples), size=9))]
+    )
     streamed = np.concatenate(list(stream_pitch((piece, 11_025) for piece in pieces)), axis=1)
     np.testing.assert_array_equal(streamed, whole)
     np.testing.assert_allclose(whole.time, np.arange(13_500) / 100)
@@ -240,7 +242,9 @@ def test_the_pitch_tensor_sees_movement_and_rhythm():
     change, kink = marginals(rising, ("change", "kink"))
     np.testing.assert_allclose([change, kink], [[0, 0, 1, 0], [0, 0.5, 0.5, 0]], atol=1e-9)
     shaking = 100 * np.exp(0.03 * (np.arange(50) % 2))
-    np.testing.assert_allclose(marginals(shaking, ("change", "kink"))[1], [0.5, 0, 0, 0.5], atol=1e-9)
+    np.testing.assert_allclose(
+        marginals(shaking, ("change", "kink"))[1], [0.5, 0, 0, 0.5], atol=1e-9
+    )
     length, pause = marginals(np.tile(np.repeat([99.0, 0], [4, 40]), 100), ("length", "pause"))
     assert length[0] == pytest.approx(1)
     assert pause[-1] > 0.99

@@ -34,7 +34,7 @@ def test_two_talkers_need_a_channel():
     for channel, hertz in (("A", 100), ("b", 250)):
         f0 = pitch("call.wav", "--channel", channel)[1]
         assert np.median(f0[f0 > 0]) == pytest.approx(hertz, rel=0.2)
-    with pytest.raises(SpkidError, match="two talkers.*--channel A"):
+    with pytest.raises(SpkidError, match=r"two talkers.*--channel A"):
         pitch("call.wav")
 
 

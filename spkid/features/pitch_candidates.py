@@ -27,7 +27,7 @@ def candidates(
     strengths, level = np.zeros((frames, CANDIDATES)), np.empty(frames)
     sums, ranks = np.zeros(2 * reach + 1), np.empty(CANDIDATES)
     match, norms = np.zeros(longest + 5, np.float32), np.ones(longest + 5)
-    tops = np.empty(longest + 2, np.uint64)
+    tops = np.empty(longest + 2, np.int64)
     for frame in range(frames):
         centre = MARGIN + frame * HOP
         power = _mean_square(band, centre, LEVEL)
@@ -44,7 +44,7 @@ def candidates(
             count += (match[lag] > max(match[lag - 1], 0)) & (match[lag] >= match[lag + 1])
         ranks[:] = 0.0
         for number in range(count):
-            lag = np.int64(tops[number])
+            lag = tops[number]
             left, top, right = match[lag - 1], match[lag], match[lag + 1]
             shift = 0.5 * (left - right) / ((left - top) + (right - top) - 1e-9)
             height = min(1.0, top - 0.25 * (left - right) * shift)

@@ -9,6 +9,8 @@ if TYPE_CHECKING:
     from spkid.features import Feature
     from spkid.harness.inspection import inspect
     from spkid.harness.rebuild import rebuild_report
+    from spkid.harness.recogniser.enroll import enroll
+    from spkid.harness.recogniser.identifying import Recognizer, identify
     from spkid.harness.scoring import score
     from spkid.harness.studies import bench, verify
     from spkid.svm import Backend, Solver
@@ -16,9 +18,12 @@ if TYPE_CHECKING:
 __all__ = [
     "Backend",
     "Feature",
+    "Recognizer",
     "Solver",
     "SpkidError",
     "bench",
+    "enroll",
+    "identify",
     "inspect",
     "rebuild_report",
     "score",
@@ -29,8 +34,11 @@ __all__ = [
 _HOMES = {
     "Backend": "svm",
     "Feature": "features",
+    "Recognizer": "harness.recogniser.identifying",
     "Solver": "svm",
     "bench": "harness.studies",
+    "enroll": "harness.recogniser.enroll",
+    "identify": "harness.recogniser.identifying",
     "inspect": "harness.inspection",
     "rebuild_report": "harness.rebuild",
     "score": "harness.scoring",

@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from spkid.cli import bench, cache, inspect, pitch, plugins, report, score, verify
+from spkid.cli import bench, cache, enroll, identify, inspect, pitch, plugins, report, score, verify
 from spkid.errors import SpkidError
 
 app = typer.Typer(
@@ -20,6 +20,8 @@ app.command()(bench.bench)
 app.command()(verify.verify)
 app.command()(score.score)
 app.command()(inspect.inspect)
+app.command()(enroll.enroll)
+app.command()(identify.identify)
 app.command()(pitch.pitch)
 app.command()(report.report)
 app.command()(cache.cache)

@@ -1,7 +1,7 @@
 """The options that several commands share, and the end of a run."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -51,6 +51,10 @@ Fuse = Annotated[
 Durations = Annotated[Texts, option("1,2,5", "Also test on speech cut to these seconds.")]
 Noise = Annotated[Texts, option("A,B", "Also test in these noises: white, files or folders.")]
 Snrs = Annotated[Texts, option("20,10,0", "The noises' signal-to-noise ratios, in dB.")]
+Channel = Annotated[
+    Literal["A", "B"] | None,
+    typer.Option(metavar="A|B", case_sensitive=False, help="Default: the one talker's."),
+]
 Seed = Annotated[int | None, option("N", "Of splits, solvers and resamples. Default: 0.")]
 Jobs = Annotated[int | None, option("N", "Threads within a cell. Default: all cores.")]
 Timeout = Annotated[float | None, option("SECONDS", "After which a cell fails. Default: 3600.")]

@@ -3,19 +3,16 @@
 import os
 import sys
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from spkid.cli.options import option, switch
+from spkid.cli.options import Channel, option, switch
 
 
 def pitch(
     audio: Annotated[Path, typer.Argument(metavar="AUDIO", help="A recording of any length.")],
-    channel: Annotated[
-        Literal["A", "B"] | None,
-        typer.Option(metavar="A|B", case_sensitive=False, help="Default: the one talker's."),
-    ] = None,
+    channel: Channel = None,
     plot: Annotated[Path | None, option("FILE", "Also draw it, as .svg, .pdf or .png.")] = None,
     overwrite: Annotated[bool, switch("--overwrite", "Replace FILE.")] = False,
 ) -> None:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import scipy.fft
+import soxr
 
 from spkid.compute import Array
 from spkid.corpus.degrade import mix, random_for
@@ -68,6 +69,24 @@ class Augmented(Sound):
 
     def identity(self) -> object:
         return (own := self.sound.identity()) and ("augmented", own, self.seed)
+
+    def files(self) -> tuple[Path, ...]:
+        return self.sound.files()
+
+
+@dataclass(frozen=True, slots=True)
+class Sped(Sound):
+    """Played at another speed, which moves pitch and formants, and so makes another voice."""
+
+    sound: Sound
+    speed: float
+
+    def decode(self) -> Iterator[Piece]:
+        for piece in self.sound.decode():
+            yield piece._replace(samples=soxr.resample(piece.samples, self.speed, 1))
+
+    def identity(self) -> object:
+        return (own := self.sound.identity()) and ("sped", own, self.speed)
 
     def files(self) -> tuple[Path, ...]:
         return self.sound.files()

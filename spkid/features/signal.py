@@ -68,6 +68,14 @@ def loud_level(energy: Array) -> float:
     return float(max(np.partition(energy, rank)[rank], 1e-3 * energy.max()))
 
 
+def is_narrowband(samples: ArrayLike, rate: float) -> bool:
+    """Whether next to nothing lies above the telephone's band."""
+    signal = at_rate(samples, rate, RATE)
+    frames = np.resize(signal, (max(1, len(signal) // FFT), FFT))
+    power = np.square(np.abs(scipy.fft.rfft(frames * np.hanning(FFT).astype("f")))).sum(axis=0)
+    return bool(power[176:230].sum() < 1e-5 * power[16:96].sum())  # 5.5 to 7.2 kHz; 0.5 to 3
+
+
 @kernel
 def _frames(samples: Array, first: int, last: int, window: Array, hop: int) -> Array:
     frames = np.zeros((last - first, FFT), np.float32)

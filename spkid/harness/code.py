@@ -47,8 +47,12 @@ def own_digest() -> str:
 
 def plugin_digest(factory: Any, params: Mapping[str, Any]) -> str:
     """Of a plugin's package and all that it imports, and of any file that a parameter names."""
-    named = [value for value in params.values() if isinstance(value, str) and os.path.isfile(value)]  # noqa: PTH113
-    return digest(_module_digest(factory.__module__), [*map(file_digest, named)])
+    return digest(_module_digest(factory.__module__), [*map(file_digest, named_files(params))])
+
+
+def named_files(params: Mapping[str, Any]) -> list[str]:
+    texts = (value for value in params.values() if isinstance(value, str))
+    return list(filter(os.path.isfile, texts))
 
 
 @cache

@@ -68,7 +68,7 @@ def degraded(
     """The test speech under each condition."""
     every = np.arange(len(test))
     return tuple(
-        Degraded(columns, Rows(_changed(material, test, degrade, title), every))
+        Degraded(columns, Rows(changed(material, test, degrade, title), every))
         for columns, title, degrade in conditions
     )
 
@@ -77,13 +77,11 @@ def augmented(material: Material, train: Rows, count: int, seed: int) -> Copies 
     """So many copies of this speech and of the background."""
     rows = Rows(material.speech, np.union1d(train.index, material.background().index))
     changes = (partial(Augmented, seed=derive_seed(seed, copy)) for copy in range(count))
-    versions = tuple(_changed(material, rows, change, "Augmenting") for change in changes)
+    versions = tuple(changed(material, rows, change, "Augmenting") for change in changes)
     return Copies(rows, versions) if count else None
 
 
-def _changed(
-    material: Material, rows: Rows, change: Callable[[Sound], Sound], title: str
-) -> Speech:
+def changed(material: Material, rows: Rows, change: Callable[[Sound], Sound], title: str) -> Speech:
     """What had no speech has none there."""
     clean = (material.utterances[row] for row in rows.index)
     utterances = [replace(u, sound=change(u.sound)) for u in clean if u.sound]

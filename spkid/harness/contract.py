@@ -11,9 +11,9 @@ from spkid.compute import Array
 from spkid.corpus import SyntheticUtterance
 from spkid.errors import SpkidError
 from spkid.harness.front_end import shaped_for
+from spkid.harness.norms import decide
 from spkid.harness.optimum import LOOSE_GAP, certify
 from spkid.harness.plugins import Kind, Plugin, resolve_apart
-from spkid.harness.system import decide
 from spkid.harness.worker import CallFailed, Worker
 from spkid.svm import Solver, constant_objective, objective
 
@@ -72,6 +72,14 @@ def _inputs(plugin: Plugin) -> tuple[Any, Array]:
     spoken = [SyntheticUtterance(0, k % 3, 0, k, 1.0).read() for k in range(12)]
     X = [np.array(plugin.build().extract(*one), np.float32) for one in spoken]
     return X if plugin.frames else np.array(X), np.arange(12) % 3
+
+
+def toy_fit(plugin: Plugin) -> tuple[Any, Any]:
+    """The plugin fitted on a few synthetic speakers, and its input."""
+    model, (X, y) = plugin.build(seed=7), _inputs(plugin)
+    with warnings.catch_warnings(action="ignore"):
+        model.fit(shaped_for(model, X), y)
+    return model, X
 
 
 def _fitted(plugin: Plugin, X: Array, y: Array) -> Callable[[Array], Array]:

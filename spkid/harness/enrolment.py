@@ -7,7 +7,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from spkid.compute import Array, blocks, kernel, parallel_map
-from spkid.harness.system import System, decide
+from spkid.harness.norms import decide
+from spkid.harness.system import System
 from spkid.harness.training import train
 from spkid.svm import Backend
 from spkid.svm.against import fit_against, works_together

@@ -1,12 +1,11 @@
 """Fit a front end once for the neighbouring cells that share it."""
 
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import lru_cache
 from time import perf_counter
-from typing import Any
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from spkid.harness.front_end import FrontEnd, Stream, to_sphere
 from spkid.harness.optimum import Optimum
 from spkid.harness.plugins import Plugin
 from spkid.harness.rows import Row
-from spkid.harness.speech import Copies, Rows
+from spkid.harness.speech import Copies, Rows, joined_features
 from spkid.reducers import FactorModel, adequacy
 
 
@@ -80,20 +79,13 @@ def fit_front_end(front_end: FrontEnd, rows: Rows, copies: Copies | None, seed: 
     streams, reduced, times = [], [], []
     with collect_warnings() as caught:
         for feature in front_end.features:
-            X, began = _joined(feature, versions), perf_counter()
+            X, began = joined_features(feature, versions), perf_counter()
             stream, X = Stream.fit((feature, *front_end.reducers), X, y, seed)
             streams.append(stream)
             reduced.append(X[: len(rows)].copy() if copies else X)
             times.append(perf_counter() - began)
     vectors = {(rows, True): to_sphere(streams, reduced, centred=True)}
     return Fitted(front_end, rows, streams, times, [str(w.message) for w in caught], {}, vectors)
-
-
-def _joined(feature: Plugin, versions: Sequence[Rows]) -> Any:
-    parts = [rows.features(feature) for rows in versions]
-    if feature.frames:
-        return [frames for part in parts for frames in part]
-    return np.concatenate(parts) if parts[1:] else parts[0]
 
 
 @contextmanager

@@ -7,17 +7,16 @@ from typing import Any, Self, TypeAlias
 
 import numpy as np
 
-from spkid.compute import Array, blocks, derive_seed, parallel_map
+from spkid.compute import Array, blocks, derive_seed
 from spkid.errors import SpkidError
 from spkid.harness.fitting import Fitted, fit_front_end
+from spkid.harness.norms import decide
 from spkid.harness.protocol import hold_out
 from spkid.harness.speech import Copies, Rows
-from spkid.harness.system import System, decide
+from spkid.harness.system import System
 from spkid.harness.training import Point, train
 from spkid.metrics import Calibration, closed_set
-from spkid.metrics.normalisation import Standard
 
-COHORT = 5000  # enrolment utterances against which the models are standardised
 TRIALS = 2_000_000  # non-target trials that a calibration learns from
 #: From test speech to the function that gives a slice of its scores.
 Scorer: TypeAlias = Callable[[Rows], Callable[[slice], Array]]
@@ -54,35 +53,16 @@ class Gallery:
         return train(system.solver, X, y, self.names, system.seed(self.seed, run), curve=curve)
 
     def scorer(self, system: System, model: Any) -> Scorer:
-        """A trained solver's normalised scores. Of two speakers a norm would leave only ±1."""
+        """A trained solver's normalised scores."""
         fitted, centred, size = self.fitted(system), system.centred, len(self.speakers)
-        norm = system.norm.name if size > 2 else "none"
-        models = self._standards(system, model) if norm == "asnorm" else None
+        X, y = fitted.vectors(self.train, centred), self.columns(self.train)
+        standards = system.norm.standards(model, X, y, self.seed)
 
         def on(test: Rows) -> Callable[[slice], Array]:
             vectors = fitted.vectors(test, centred)
-
-            def score(rows: slice) -> Array:
-                scores = decide(model, vectors[rows], size)
-                if norm == "none":
-                    return scores
-                normal = Standard.of(scores, system.norm.kept(size)).apply(scores, np.s_[:, None])
-                return normal if models is None else (normal + models.apply(scores, ...)) / 2
-
-            return score
+            return lambda rows: system.norm.apply(decide(model, vectors[rows], size), standards)
 
         return on
-
-    def _standards(self, system: System, model: Any) -> Standard:
-        """Each model's scores against the other speakers' enrolment speech."""
-        some = np.random.default_rng(self.seed).permutation(len(self.train))[:COHORT]
-        own = self.columns(self.train)[some]
-        vectors = self.fitted(system).vectors(self.train, system.centred)[some]
-        scores = np.array(decide(model, vectors, len(self.speakers)).T, np.float32, order="C")
-        scores[own, np.arange(len(own))] = -np.inf
-        top = system.norm.kept(max(1, len(own) - np.bincount(own).max()))
-        parts = parallel_map(lambda rows: Standard.of(scores[rows], top), blocks(len(scores), 128))
-        return Standard.join(parts)
 
     def held_out(self) -> Self:
         labels = self.train.labels

@@ -8,11 +8,12 @@ from typing import TypeAlias, TypeVar
 from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
 from spkid.harness.front_end import FrontEnd, chained
+from spkid.harness.norms import Norm
 from spkid.harness.plugins import Kind, Plugin
 from spkid.harness.recipe import AXES, CALIBRATE, Recipe
 from spkid.harness.runner import check_count
 from spkid.harness.study import Study
-from spkid.harness.system import Norm, System
+from spkid.harness.system import System
 
 Resolve: TypeAlias = Callable[[Kind, str], list[Plugin]]
 Defaults: TypeAlias = tuple[list[str], list[str], list[str]]

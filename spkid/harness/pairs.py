@@ -11,7 +11,8 @@ from spkid.compute import Array, blocks, derive_seed, parallel_map
 from spkid.errors import SpkidError
 from spkid.harness.enrolment import Enroller, Models
 from spkid.harness.fitting import Fitted, fit_front_end
-from spkid.harness.gallery import COHORT, TRIALS
+from spkid.harness.gallery import TRIALS
+from spkid.harness.norms import COHORT
 from spkid.harness.protocol import hold_out
 from spkid.harness.speech import Copies, Rows
 from spkid.harness.system import System

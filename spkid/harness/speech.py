@@ -105,3 +105,10 @@ class Copies(NamedTuple):
     def of(self, rows: Rows) -> list[Rows]:
         index = np.searchsorted(self.sources.index, rows.index)
         return [Rows(version, index) for version in self.versions]
+
+
+def joined_features(feature: Plugin, versions: Sequence[Rows]) -> Any:
+    parts = [rows.features(feature) for rows in versions]
+    if feature.frames:
+        return [frames for part in parts for frames in part]
+    return np.concatenate(parts) if parts[1:] else parts[0]

@@ -60,7 +60,7 @@ def make_subsets(
             for size in populations
             if size < speakers
         ]
-    rank = _ranks_within(split.labels[train], np.random.default_rng(derive_seed(seed, "samples")))
+    rank = ranks_within(split.labels[train], np.random.default_rng(derive_seed(seed, "samples")))
     subsets += [
         Subset("samples", speakers, size, 0, train[rank < size], test)
         for size in samples
@@ -77,11 +77,11 @@ def _speaker_ranks(split: Split, seed: int) -> Array:
     """A random order that starts with a tested speaker, and mixes in the untested evenly."""
     untested = np.ones(len(split.speakers), np.int64)
     untested[split.labels[split.is_test]] = 0
-    place = _ranks_within(untested, np.random.default_rng(seed)) + 0.5 * untested
+    place = ranks_within(untested, np.random.default_rng(seed)) + 0.5 * untested
     return np.argsort(np.argsort(place / np.bincount(untested)[untested], kind="stable"))
 
 
-def _ranks_within(groups: Array, random: np.random.Generator) -> Array:
+def ranks_within(groups: Array, random: np.random.Generator) -> Array:
     """Each item's place in a random order of its own group."""
     order = np.lexsort((random.random(len(groups)), groups))
     ranks = np.empty(len(groups), np.int64)

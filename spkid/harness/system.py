@@ -1,32 +1,11 @@
 """A system: features, a chain of reducers, a solver and a score normalisation."""
 
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
-
-from spkid.compute import Array, derive_seed
-from spkid.errors import SpkidError
-from spkid.harness import spec
+from spkid.compute import derive_seed
 from spkid.harness.front_end import FrontEnd
+from spkid.harness.norms import Norm
 from spkid.harness.plugins import Plugin
-from spkid.metrics.normalisation import usual_top
-
-
-@dataclass(frozen=True)
-class Norm:
-    """`tnorm` standardises on the test's side; `asnorm` on both, by the `top` cohort scores."""
-
-    name: str = "none"
-    top: int | None = None
-
-    @property
-    def label(self) -> str:
-        return spec.write(self.name, {"top": self.top} if self.top else {})
-
-    def kept(self, cohort: int) -> int:
-        """How many of this many cohort scores count."""
-        return cohort if self.name == "tnorm" else min(cohort, self.top or usual_top(cohort))
 
 
 @dataclass(frozen=True)
@@ -53,13 +32,3 @@ class System:
     def unavailable(self) -> str | None:
         reason: str | None = getattr(self.solver.build(), "unavailable", lambda: None)()
         return reason
-
-
-def decide(model: Any, vectors: Array, speakers: int | None = None) -> Array:
-    """Any classifier's scores, with a column for each speaker even if there are two."""
-    method = getattr(model, "decision_function", None) or model.predict_proba
-    scores = np.asarray(method(vectors))
-    scores = np.stack([-scores, scores], axis=1) if scores.ndim == 1 else scores
-    if speakers is not None and scores.shape != (expected := (len(vectors), speakers)):
-        raise SpkidError(f"the solver gave scores of shape {scores.shape}, not {expected}")
-    return scores

@@ -140,7 +140,7 @@ class TrialPlan:
             )
         if count := np.count_nonzero((sessions[1] < 0)[self.trials.test] & is_target):
             warnings.append(
-                f"The corpus names no recording session for {count:,} of {targets:,} target trials. "
-                "If their two sides share one, the figures flatter."
+                f"The corpus names no recording session for {count:,} of {targets:,} target "
+                "trials. If their two sides share one, the figures flatter."
             )
         return warnings

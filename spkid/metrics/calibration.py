@@ -26,7 +26,9 @@ class Calibration(NamedTuple):
         return total
 
 
-def calibrate(scores: Sequence[ArrayLike], is_target: ArrayLike) -> Calibration:
+def calibrate(
+    scores: Sequence[ArrayLike], is_target: ArrayLike, prior: float = PRIOR
+) -> Calibration:
     """Learn to turn one system's scores, or several's, into log-likelihood ratios.
 
     `scores` holds an array for each system. Use trials that the systems were not trained on, and
@@ -46,7 +48,7 @@ def calibrate(scores: Sequence[ArrayLike], is_target: ArrayLike) -> Calibration:
     X = np.vstack([(X - mean[:, None]) / spread[:, None], np.ones(len(y))])
     # Each trial's weight as a target and as a non-target; one trial's worth has the wrong label.
     doubt = np.where(y, 1 / (targets + 2), 1 / (nontargets + 2))
-    mass = np.where(y, PRIOR / targets, (1 - PRIOR) / nontargets)
+    mass = np.where(y, prior / targets, (1 - prior) / nontargets)
     as_target = mass * np.where(y, 1 - doubt, doubt)
 
     def cost(parameters: Array) -> tuple[float, Array]:
@@ -54,9 +56,9 @@ def calibrate(scores: Sequence[ArrayLike], is_target: ArrayLike) -> Calibration:
         value = -(mass @ special.log_expit(-odds)) - as_target @ odds
         return value, X @ (mass * special.expit(odds) - as_target)
 
-    start = np.append(np.zeros(len(mean)), special.logit(PRIOR))
+    start = np.append(np.zeros(len(mean)), special.logit(prior))
     bounds = [(1e-6, None)] * len(mean) + [(None, None)]
     options = {"ftol": 1e-14, "gtol": 1e-10}
     *slopes, offset = optimize.minimize(cost, start, jac=True, bounds=bounds, options=options).x
     weights = np.array(slopes) / spread
-    return Calibration(weights, float(offset - weights @ mean - special.logit(PRIOR)))
+    return Calibration(weights, float(offset - weights @ mean - special.logit(prior)))

@@ -10,6 +10,7 @@ import back_ends
 import front_end
 import measures
 import pitch
+import recogniser
 import reducers
 import report
 import scaling
@@ -39,6 +40,9 @@ if __name__ == "__main__":
         "coverage": measures.coverage,
         "study": study.run,
         "report": report.run,
+        "best": recogniser.best,
+        "strangers": recogniser.strangers,
+        "identify": recogniser.speed,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

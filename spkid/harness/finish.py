@@ -1,7 +1,7 @@
 """A finished run, and the folder that it goes to."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,16 +10,22 @@ from spkid.harness.output import check_folder, fresh_folder, write_folder
 if TYPE_CHECKING:
     import pandas as pd
 
+    from spkid.metrics import Estimate
     from spkid.report import Run
 
 
 @dataclass(frozen=True)
 class Benchmark:
-    """A finished run: its folder, its CSV files' tables by name, and the facts in `run.json`."""
+    """A finished run: its folder, its CSV files' tables by name, and the facts in `run.json`.
+
+    `estimates`, by system and metric, let `spkid.metrics.compare` pair systems of different runs
+    on the same trials and seed.
+    """
 
     out: Path
     tables: "dict[str, pd.DataFrame]"
     facts: dict[str, Any]
+    estimates: "dict[str, dict[str, Estimate]]" = field(default_factory=dict, repr=False)
 
     @property
     def results(self) -> "pd.DataFrame":

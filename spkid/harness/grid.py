@@ -89,8 +89,8 @@ def _norms(text: str) -> list[tuple[Norm, bool]]:
         raise SpkidError(unknown("norm", text, known))
     for given in filter(None, grid):
         top = given.get("top")
-        if name != "asnorm" or len(given) > 1 or not isinstance(top, int) or top < 2:
-            raise SpkidError(f"{text}: the only parameter of a norm is asnorm's top, from 2 up")
+        if name == "none" or len(given) > 1 or not isinstance(top, int) or top < 2:
+            raise SpkidError(f"{text}: the only parameter of tnorm and asnorm is top, from 2 up")
     return [(Norm(name, given.get("top")), calibrated) for given in grid]
 
 

@@ -13,6 +13,7 @@ from spkid.harness.material import Material, features_of
 from spkid.harness.plan import Plan, open_corpora, split_unread
 from spkid.harness.plugins import resolve_apart
 from spkid.harness.recipe import Recipe
+from spkid.harness.rows import Tables
 from spkid.harness.runner import check_count, run_cells
 from spkid.harness.speakers import SpeakerCell
 from spkid.harness.study import BenchStudy
@@ -27,7 +28,9 @@ AUDIO = (["pitch", "mfcc"], ["mpca", "pfa", "mlfa"], ["pegasos", "bmrm", "fobos"
 EMBEDDINGS = (["embeddings"], ["none"], ["cosine", "plda", "dualcd"])
 
 
-def run_identification(study: BenchStudy, shop: Workshop, run_commands: bool) -> "Run":
+def run_identification(
+    study: BenchStudy, shop: Workshop, run_commands: bool
+) -> "tuple[Run, Tables]":
     source, corpora = open_corpora(study, run_commands)
     corpus = corpora["gallery"]
     is_neural = all(text.startswith("onnx") for text in study.features or [""])
@@ -65,7 +68,7 @@ def run_identification(study: BenchStudy, shop: Workshop, run_commands: bool) ->
     add_verdicts(rows, study.metric)
     resolved = {"corpus": source, "populations": populations, "samples": samples}
     facts = plan.facts() | {"metric": study.metric}
-    return make_run(rows, facts, study.model_copy(update=resolved).to_toml())
+    return make_run(rows, facts, study.model_copy(update=resolved).to_toml()), rows
 
 
 def _check_weights(recipes: Sequence[Recipe], speakers: Sequence[str]) -> None:

@@ -15,7 +15,7 @@ COHORT = 5000  # utterances against which the models are standardised
 
 @dataclass(frozen=True)
 class Norm:
-    """`tnorm` standardises on the test's side; `asnorm` on both, by the `top` cohort scores."""
+    """`tnorm` standardises on the test's side and `asnorm` on both, by the `top` cohort scores."""
 
     name: str = "none"
     top: int | None = None
@@ -26,7 +26,7 @@ class Norm:
 
     def kept(self, cohort: int) -> int:
         """How many of this many cohort scores count."""
-        return cohort if self.name == "tnorm" else min(cohort, self.top or usual_top(cohort))
+        return min(cohort, self.top or (cohort if self.name == "tnorm" else usual_top(cohort)))
 
     def standards(self, model: Any, X: Array, y: Array, seed: int) -> Standard | None:
         """For `asnorm`, each model's scores against the other speakers' training vectors."""

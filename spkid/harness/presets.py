@@ -14,7 +14,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         ],
         "reducers": ["wccn"],
         "solvers": ["cvm[C=10.0,tol=0.01]"],
-        "norm": ["tnorm"],
+        "norm": ["tnorm[top=40]"],
         "augment": 1,
         "populations": [],
         "samples": [],

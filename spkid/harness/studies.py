@@ -1,5 +1,6 @@
 """`spkid.bench` and `spkid.verify`: from a corpus to its report."""
 
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -51,10 +52,11 @@ def bench(
     cells = "spkid.harness.speakers"
     with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
         from spkid.harness.identification import run_identification
+        from spkid.harness.tables import estimates_of
 
         check_out(out, overwrite)
-        run = run_identification(study, shop, run_commands)
-    return finish(run, out, overwrite)
+        run, rows = run_identification(study, shop, run_commands)
+    return replace(finish(run, out, overwrite), estimates=estimates_of(rows))
 
 
 def verify(
@@ -76,8 +78,9 @@ def verify(
     study = make_study(VerifyStudy, corpus, settings)
     cells = "spkid.harness.trial_cell"
     with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
+        from spkid.harness.tables import estimates_of
         from spkid.harness.verification import run_verification
 
         claim = partial(check_out, out, overwrite)
-        run, scores = run_verification(study, shop, run_commands, claim)
-    return finish(run, out, overwrite, scores)
+        run, rows, scores = run_verification(study, shop, run_commands, claim)
+    return replace(finish(run, out, overwrite, scores), estimates=estimates_of(rows))

@@ -25,6 +25,14 @@ def add_verdicts(rows: Tables, metric: str) -> None:
                 row |= verdicts.get(row["system"], {})
 
 
+def estimates_of(rows: Tables) -> dict[str, dict[str, Estimate]]:
+    """By system and metric."""
+    return {
+        row["system"]: {name: Estimate(*row[name]) for name in row.keys() & METRICS}
+        for row in rows.get("estimates", [])
+    }
+
+
 def resolution(nontargets: int) -> list[str]:
     """A warning if there are too few non-target trials for DCF10."""
     if not 0 < nontargets < 1000:

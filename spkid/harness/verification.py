@@ -23,6 +23,7 @@ from spkid.harness.material import (
 from spkid.harness.output import file_stem
 from spkid.harness.plugins import resolve_apart
 from spkid.harness.recipe import Recipe
+from spkid.harness.rows import Tables
 from spkid.harness.runner import run_cells
 from spkid.harness.stored import Stored
 from spkid.harness.study import VerifyStudy
@@ -37,8 +38,8 @@ if TYPE_CHECKING:
 
 def run_verification(
     study: VerifyStudy, shop: Workshop, run_commands: bool, claim: Callable[..., None]
-) -> "tuple[Run, dict[str, str]]":
-    """The run and its score files. `claim` gets the files' names before the work."""
+) -> "tuple[Run, Tables, dict[str, str]]":
+    """The run, its rows and its score files. `claim` gets the files' names before the work."""
     if study.trials is None:
         raise SpkidError("verify needs a trial list: give --trials FILE")
     trials = read_trials(Path(study.trials))
@@ -87,7 +88,7 @@ def run_verification(
         )
     facts = plan.facts(corpus) | {"metric": study.metric}
     run = make_run(rows, facts, study.model_copy(update={"corpus": source}).to_toml())
-    return run, {name: text for own in files.values() for name, text in own.items()}
+    return run, rows, {name: text for own in files.values() for name, text in own.items()}
 
 
 def _speakers(background: Corpus | None) -> int:

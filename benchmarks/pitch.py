@@ -1,13 +1,14 @@
 """The pitch tracker's frame errors and speed beside Praat's, RAPT's, DIO's and SWIPE's."""
 
 from importlib.util import find_spec
+from time import process_time
 
 import numpy as np
 import pitch_conditions as conditions
 import soxr
 from pitch_conditions import RATE
 from threadpoolctl import threadpool_limits
-from timing import best_time, header, row
+from timing import header, row
 
 from spkid.features import track_pitch
 
@@ -84,15 +85,23 @@ def accuracy(title, named_items, limits, aligning):
             row(name, *(f"{e:.1f}" for e in (own, *others)), f"{1 - own / min(others):.0%}")
 
 
+def cpu_time(tracker, clips, rate):
+    """The least of a few runs, in processor time, since Praat uses every core."""
+    times = []
+    while len(times) < 7 and sum(times) < 1:
+        began = process_time()
+        for clip in clips:
+            tracker(clip, rate, 50, 800)
+        times.append(process_time() - began)
+    return min(times)
+
+
 def speed(speech):
     header("times real time on one core", "spkid", *PEERS, "ratio to the fastest")
     for count, length, rate in ((60, 1, RATE), (1, 120, RATE), (12, 5, 8000), (12, 5, 48_000)):
         sound = soxr.resample(np.resize(speech, count * length * RATE), RATE, rate)
         clips = sound.reshape(count, -1)
-        own, *others = (
-            count * length / best_time(lambda f=f: [f(x, rate, 50, 800) for x in clips])[0]  # noqa: B023
-            for f in (ours, *PEERS.values())
-        )
+        own, *others = (count * length / cpu_time(f, clips, rate) for f in (ours, *PEERS.values()))
         figures = (f"{times:,.0f}" for times in (own, *others))
         row(f"{count} × {length} s at {rate // 1000} kHz", *figures, f"{own / max(others):.1f}×")
 

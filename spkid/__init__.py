@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from spkid.harness.recogniser.enroll import enroll
     from spkid.harness.recogniser.identifying import Recognizer, identify
     from spkid.harness.scoring import score
-    from spkid.harness.studies import bench, verify
+    from spkid.harness.studies import bench, phones, verify
     from spkid.svm import Backend, Solver
 
 __all__ = [
@@ -25,6 +25,7 @@ __all__ = [
     "enroll",
     "identify",
     "inspect",
+    "phones",
     "rebuild_report",
     "score",
     "verify",
@@ -40,11 +41,12 @@ _HOMES = {
     "enroll": "harness.recogniser.enroll",
     "identify": "harness.recogniser.identifying",
     "inspect": "harness.inspection",
+    "phones": "harness.studies",
     "rebuild_report": "harness.rebuild",
     "score": "harness.scoring",
     "verify": "harness.studies",
 }
-_SUBPACKAGES = {"corpus", "features", "metrics", "plugins", "reducers", "solvers", "svm"}
+_SUBPACKAGES = {"corpus", "features", "metrics", "plugins", "reducers", "solvers", "sparse", "svm"}
 
 
 def __getattr__(name: str) -> Any:

@@ -1,5 +1,6 @@
 """Read the text files that users write."""
 
+import codecs
 import io
 import unicodedata
 from pathlib import Path
@@ -7,9 +8,14 @@ from pathlib import Path
 from spkid.errors import SpkidError
 
 
-def read_text(path: Path) -> str:
-    """A UTF-8 file's text, with its accents composed so that equal names compare equal."""
-    return _decode(_read(path), path)
+def read_text(path: Path, utf16: bool = False) -> str:
+    """A UTF-8 file's text, with its accents composed so that equal names compare equal.
+
+    `utf16` is for formats, such as Praat's, in which a byte-order mark may declare that instead.
+    """
+    data = _read(path)
+    is_wide = utf16 and data.startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
+    return _decode(data, path, "utf-16" if is_wide else "utf-8-sig")
 
 
 def read_utf8(path: Path) -> bytes:
@@ -25,9 +31,9 @@ def _read(path: Path) -> bytes:
         raise SpkidError(f"{path}: {error.strerror}") from error
 
 
-def _decode(data: bytes, path: Path) -> str:
+def _decode(data: bytes, path: Path, encoding: str = "utf-8-sig") -> str:
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), "utf-8-sig").read()
+        text = io.TextIOWrapper(io.BytesIO(data), encoding).read()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         raise SpkidError(f"{path}, line {line}: not UTF-8 text; save the file as UTF-8") from error

@@ -8,6 +8,7 @@ from spkid.solvers.sklearn_sgd import SklearnSGD
 
 from spkid.features import MFCC, Embeddings, LiteralPitch, Pitch, Spectrum
 from spkid.reducers import LDA, MLFA, MPCA, PCA, PFA, WCCN, NoReduction
+from spkid.sparse import KernelPAClassifier, KNNClassifier, SRNBSClassifier
 
 ESTIMATORS = [
     *(
@@ -22,6 +23,8 @@ ESTIMATORS = [
         SklearnSGD(),
     ),
     *(CVM(kernel="rbf"), FOBOS(penalty="l1", max_iter=300), FOBOS(penalty="l1/l2", max_iter=300)),
+    *(SRNBSClassifier(), SRNBSClassifier(second="pa"), SRNBSClassifier(second="pairs")),
+    *(KNNClassifier(5), KernelPAClassifier(gamma=0.5)),
     *(MPCA(), PFA(), MLFA(), PCA(), PCA(0.9), LDA(), WCCN(), NoReduction()),
     *(Pitch(), LiteralPitch(), Spectrum(), MFCC(), Embeddings()),
 ]

@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from spkid.cli import bench, cache, enroll, identify, inspect, pitch, plugins, report, score, verify
+from spkid.cli import (
+    bench,
+    cache,
+    enroll,
+    identify,
+    inspect,
+    phones,
+    pitch,
+    plugins,
+    report,
+    score,
+    verify,
+)
 from spkid.errors import SpkidError
 
 app = typer.Typer(
@@ -19,6 +31,7 @@ app = typer.Typer(
 app.command()(bench.bench)
 app.command()(verify.verify)
 app.command()(score.score)
+app.command()(phones.phones)
 app.command()(inspect.inspect)
 app.command()(enroll.enroll)
 app.command()(identify.identify)

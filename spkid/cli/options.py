@@ -49,7 +49,9 @@ Fuse = Annotated[
     Texts, option("AXIS", "Also fuse systems along features, reducers, solvers, norm or all.")
 ]
 Durations = Annotated[Texts, option("1,2,5", "Also test on speech cut to these seconds.")]
-Noise = Annotated[Texts, option("A,B", "Also test in these noises: white, files or folders.")]
+Noise = Annotated[
+    Texts, option("A,B", "Also test in these noises: white, autoregressive, files or folders.")
+]
 Snrs = Annotated[Texts, option("20,10,0", "The noises' signal-to-noise ratios, in dB.")]
 Channel = Annotated[
     Literal["A", "B"] | None,

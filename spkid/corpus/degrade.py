@@ -71,7 +71,7 @@ class _Recording(NamedTuple):
 
 @dataclass(frozen=True)
 class Noise:
-    """White noise, or the first channel of some recordings."""
+    """White or autoregressive noise, or the first channel of some recordings."""
 
     name: str
     digest: str = ""  #: of the recordings' content
@@ -80,7 +80,8 @@ class Noise:
     def stretch(self, length: int, rate: int, random: np.random.Generator) -> Array:
         """From a random place in a random recording, which is repeated if it is too short."""
         if not self.recordings or length < 2:
-            return random.standard_normal(length, np.float32)
+            white = random.standard_normal(length, np.float32)
+            return _coloured(white, rate) if self.digest == "autoregressive" else white
         for _ in range(DRAWS):
             recording = self.recordings[random.integers(len(self.recordings))]
             if recording.seconds <= HELD:
@@ -99,15 +100,22 @@ class Noise:
         raise SpkidError(f"noise: {self.name} is silent, or nearly everywhere so")
 
 
+def _coloured(white: Array, rate: int) -> Array:
+    """A first-order process, whose pole is 0.9 at 16 kHz and as long in seconds at any rate."""
+    from scipy.signal import lfilter
+
+    return np.asarray(lfilter([1.0], [1.0, -(0.9 ** (16_000 / rate))], white), np.float32)
+
+
 @lru_cache(maxsize=32)
 def _whole(recording: _Recording, rate: int) -> Array:
     return Clip(recording.path, channel=0, rate=rate).read()[0]
 
 
 def open_noise(text: str | Path) -> Noise:
-    """The word "white", an audio file, or a folder with audio files anywhere below it."""
-    if text == "white":
-        return Noise("white")
+    """The word "white" or "autoregressive", an audio file, or a folder with some below it."""
+    if text in ("white", "autoregressive"):
+        return Noise(str(text), "" if text == "white" else str(text))
     path = Path(text).absolute()
     if path.is_dir():
         files = [
@@ -119,7 +127,9 @@ def open_noise(text: str | Path) -> Noise:
     else:
         files = [path] * path.exists()
     if not files:
-        raise SpkidError(f"noise: '{text}' is not white, an audio file or a folder of audio files")
+        raise SpkidError(
+            f"noise: '{text}' is not white, autoregressive, an audio file or a folder of them"
+        )
     recordings = tuple(sorted(parallel_map(_recording, files)))
     digest = hashlib.sha256("".join(own.digest for own in recordings).encode()).hexdigest()
     noise = Noise(path.name if path.is_dir() else path.stem, digest, recordings)

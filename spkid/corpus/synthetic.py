@@ -27,6 +27,9 @@ _VOWELS = np.array(
 )
 _UPPER_FORMANTS = (3500.0, 4500.0)
 _HISSES = (2500.0, 4000.0, 5500.0)  # Hz, the centres of the voiceless consonants
+_PHONES = np.array(
+    ["iy", "ih", "eh", "ae", "aa", "ao", "uh", "uw", "ah", "er", "sh", "s", "f", "sil"]
+)  # the vowels, the hisses, and a closure or a pause
 
 
 class Voice(NamedTuple):
@@ -84,6 +87,19 @@ class SyntheticUtterance(Sound):
         return ()
 
     def speak(self) -> Speech:
+        score, _, day, now = self._plan()
+        samples = _record(render(score, now), day, now)
+        f0 = np.where(score.voicing >= 0.5, score.f0, 0.0)[:: RATE // 100 // FRAME]
+        return Speech(samples, RATE, np.arange(len(f0)) / 100, f0)
+
+    def phones(self) -> tuple[Array, Array]:
+        """Each segment's start and end in seconds, and its phone."""
+        sounds = self._plan()[1][:-1]
+        starts = np.flatnonzero(np.diff(sounds, prepend=-1))
+        edges = np.append(starts, len(sounds)) * FRAME / RATE
+        return np.column_stack([edges[:-1], edges[1:]]), _PHONES[sounds[starts]]
+
+    def _plan(self) -> tuple[Score, Array, np.random.Generator, np.random.Generator]:
         identity = (self.speaker, self.session, self.index)
         person, day, now = (
             np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=identity[:depth]))
@@ -95,14 +111,16 @@ class SyntheticUtterance(Sound):
         voice = Voice(*now.normal(day.normal(traits, _SESSIONS), _UTTERANCES))
         vowels = np.hstack([_VOWELS, np.tile(_UPPER_FORMANTS, (len(_VOWELS), 1))])
         accent = person.normal(0, 0.03, vowels.shape) + person.normal(0, 0.035, vowels.shape[1])
-        score = _compose(voice, vowels * np.exp(accent + voice.tract), self.seconds, now)
-        samples = _record(render(score, now), day, now)
-        f0 = np.where(score.voicing >= 0.5, score.f0, 0.0)[:: RATE // 100 // FRAME]
-        return Speech(samples, RATE, np.arange(len(f0)) / 100, f0)
+        return *_compose(voice, vowels * np.exp(accent + voice.tract), self.seconds, now), day, now
 
 
-def _compose(voice: Voice, vowels: Array, seconds: float, random: np.random.Generator) -> Score:
-    """Random syllables, each a hiss, a closure or a pause and then a vowel, under a melody."""
+def _compose(
+    voice: Voice, vowels: Array, seconds: float, random: np.random.Generator
+) -> tuple[Score, Array]:
+    """Random syllables, each a hiss, a closure or a pause and then a vowel, under a melody.
+
+    With the score comes each frame's place in `_PHONES`.
+    """
     frames = round(seconds * RATE / FRAME) + 1
     syllables = int(seconds * 12) + 2
     lengths = random.uniform((0.03, 0.09), (0.11, 0.24), (syllables, 2)) * np.exp(-voice.tempo)
@@ -115,19 +133,20 @@ def _compose(voice: Voice, vowels: Array, seconds: float, random: np.random.Gene
     def smooth(steps: Array) -> Array:
         return np.convolve(steps, (0.25, 0.5, 0.25), "same")
 
-    targets = vowels[random.integers(len(vowels), size=syllables)]
-    targets = targets * np.exp(random.normal(0, 0.03, targets.shape))
+    nuclei = random.integers(len(vowels), size=syllables)
+    targets = vowels[nuclei] * np.exp(random.normal(0, 0.03, vowels[nuclei].shape))
     accents = random.normal(0, 1.8, syllables) - 2.0 * (centres / seconds - 0.5)
     semitones = voice.pitch + np.exp(voice.melody) * np.interp(time, centres, accents)
     hisses = (random.random(syllables) < 0.6) & (lengths[:, 0] < 0.2)
-    return Score(
+    loudness = np.interp(time, centres, np.exp(random.normal(0, 0.3, syllables)))
+    kinds = random.choice(len(_HISSES), syllables)
+    onsets = np.where(hisses, len(vowels) + kinds, len(_PHONES) - 1)
+    score = Score(
         f0=155 * 2 ** (semitones / 12),
         voicing=smooth(in_vowel.astype(float)),
-        loudness=np.interp(time, centres, np.exp(random.normal(0, 0.3, syllables))),
+        loudness=loudness,
         hiss=smooth(hisses[syllable] * (1.0 - in_vowel)),
-        hiss_centre=np.minimum(random.choice(_HISSES, syllables) * np.exp(voice.tract), 7000)[
-            syllable
-        ],
+        hiss_centre=np.minimum(np.take(_HISSES, kinds) * np.exp(voice.tract), 7000)[syllable],
         formants=np.stack([np.interp(time, centres, track) for track in targets.T], axis=1),
         bandwidths=np.array([80.0, 100.0, 140.0, 220.0, 280.0]) * np.exp(voice.damping),
         open_quotient=min(0.9, 0.6 * np.exp(voice.openness)),
@@ -135,6 +154,7 @@ def _compose(voice: Voice, vowels: Array, seconds: float, random: np.random.Gene
         shimmer=0.04 * np.exp(voice.shimmer),
         breath=0.05 * np.exp(voice.breath),
     )
+    return score, np.where(in_vowel, nuclei[syllable], onsets[syllable])
 
 
 def _record(speech: Array, day: np.random.Generator, now: np.random.Generator) -> Array:

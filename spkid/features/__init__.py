@@ -6,6 +6,7 @@ from spkid.features.filterbank import fbank, mfcc
 from spkid.features.literal import LiteralPitch
 from spkid.features.onnx import ONNX
 from spkid.features.pitch import Pitch
+from spkid.features.segments import PhoneFrames, segment_vectors
 from spkid.features.spectral import MFCC, Spectrum
 from spkid.features.supervector import CentredSupervector, FineSupervector, Supervector
 from spkid.features.tracker import PitchTrack, stream_pitch, track_pitch
@@ -20,12 +21,14 @@ __all__ = [
     "FineSupervector",
     "LinearCovariance",
     "LiteralPitch",
+    "PhoneFrames",
     "Pitch",
     "PitchTrack",
     "Spectrum",
     "Supervector",
     "fbank",
     "mfcc",
+    "segment_vectors",
     "stream_pitch",
     "track_pitch",
 ]

@@ -17,7 +17,7 @@ from spkid.harness.extraction import extract
 from spkid.harness.material import Material
 from spkid.harness.rows import Row
 from spkid.harness.speech import Copies, Rows, Speech
-from spkid.harness.study import Study
+from spkid.harness.study import Settings, Study
 
 SNRS = (20.0, 10.0, 0.0)  # dB, for a noise that is given none
 
@@ -46,6 +46,11 @@ def plan_conditions(study: Study, corpus: Corpus) -> list[Condition]:
         )
         for s in sorted(set(study.durations))
     ]
+    return conditions + noise_conditions(study)
+
+
+def noise_conditions(study: Settings) -> list[Condition]:
+    conditions = []
     texts = dict.fromkeys(study.noise or ["white"] * bool(study.snrs))
     noises = {(noise := open_noise(text)).name: noise for text in texts}
     if len(noises) < len(texts):

@@ -1,4 +1,4 @@
-"""`spkid.bench` and `spkid.verify`: from a corpus to its report."""
+"""`spkid.bench`, `spkid.verify` and `spkid.phones`: from a corpus to its report."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spkid.harness.finish import Benchmark, check_out, finish
-from spkid.harness.study import BenchStudy, VerifyStudy, make_study
+from spkid.harness.study import BenchStudy, PhoneStudy, VerifyStudy, make_study
 from spkid.harness.workshop import open_workshop
 
 
@@ -84,3 +84,29 @@ def verify(
         claim = partial(check_out, out, overwrite)
         run, rows, scores = run_verification(study, shop, run_commands, claim)
     return replace(finish(run, out, overwrite, scores), estimates=estimates_of(rows))
+
+
+def phones(
+    corpus: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    run_commands: bool = False,
+    **settings: Any,
+) -> Benchmark:
+    """Compare classifiers of labelled phone segments, and write the tables and the report.
+
+    The parameters are those of `bench`. The settings include `labels`, `classifiers`, `preset`,
+    `noise`, `snrs` and `training`.
+    """
+    study = make_study(PhoneStudy, corpus, settings)
+    cells = "spkid.harness.phones.cell"
+    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
+        from spkid.harness.phones.task import run_phones
+
+        check_out(out, overwrite)
+        run = run_phones(study, shop, run_commands)
+    return finish(run, out, overwrite)

@@ -14,6 +14,7 @@ from spkid.text import read_text
 
 FORMAT = 1
 SYNTHETIC = "synthetic"
+MADE_NOISES = ("white", "autoregressive")
 
 
 def _names(value: Any) -> Any:
@@ -58,13 +59,27 @@ Names = Annotated[list[str], BeforeValidator(_names), Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 
 
-class Study(BaseModel):
-    """The settings that both speaker protocols have. None means that the corpus decides."""
+class Settings(BaseModel):
+    """The settings that every task has. None means that the corpus decides."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, str_strip_whitespace=True)
 
     format: Count = FORMAT
     corpus: Text = SYNTHETIC
+    noise: Annotated[list[Text], BeforeValidator(_paths)] = Field(default=[])
+    snrs: Annotated[list[Decibels], BeforeValidator(_numbers)] = Field(default=[])
+    skip_unreadable: bool = False
+    seed: Annotated[int, Field(ge=0)] = 0
+    jobs: Count | None = None
+    timeout: Annotated[float, Field(gt=0, le=1e6)] = 3600.0
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(exclude_none=True))
+
+
+class Study(Settings):
+    """The settings that both speaker protocols have."""
+
     background: Text | None = None
     preset: Literal["paper", "best"] | None = None
     features: Names | None = None
@@ -75,16 +90,7 @@ class Study(BaseModel):
     tune: Annotated[list[str], BeforeValidator(_names)] = Field(default=[])
     fuse: Annotated[list[Axis], BeforeValidator(_names)] = Field(default=[])
     durations: Annotated[list[Seconds], BeforeValidator(_numbers)] = Field(default=[])
-    noise: Annotated[list[Text], BeforeValidator(_paths)] = Field(default=[])
-    snrs: Annotated[list[Decibels], BeforeValidator(_numbers)] = Field(default=[])
     metric: Literal["accuracy", "eer", "min_dcf10"] = "accuracy"
-    skip_unreadable: bool = False
-    seed: Annotated[int, Field(ge=0)] = 0
-    jobs: Count | None = None
-    timeout: Annotated[float, Field(gt=0, le=1e6)] = 3600.0
-
-    def to_toml(self) -> str:
-        return tomli_w.dumps(self.model_dump(exclude_none=True))
 
 
 class BenchStudy(Study):
@@ -106,7 +112,26 @@ class VerifyStudy(Study):
     metric: Literal["eer", "min_dcf10"] = "eer"
 
 
-Kind = TypeVar("Kind", bound=Study)
+class PhoneStudy(Settings):
+    """Phoneme classification."""
+
+    labels: Text | None = None
+    tier: Text | None = None
+    preset: Literal["tuned", "journal", "conference"] = "tuned"
+    classifiers: Names | None = None
+    training: Annotated[
+        list[Literal["clean", "matched", "multi", "pooled"]],
+        BeforeValidator(_names),
+        Field(min_length=1),
+    ] = Field(default=["clean"])
+
+
+COMMANDS: dict[str, type[Settings]] = {
+    "bench": BenchStudy,
+    "verify": VerifyStudy,
+    "phones": PhoneStudy,
+}
+Kind = TypeVar("Kind", bound=Settings)
 
 
 def is_synthetic(corpus: str) -> bool:
@@ -128,12 +153,12 @@ def make_study(kind: type[Kind], source: str | Path | None, settings: dict[str, 
     return _validate(kind, _with_preset(kind, stored) | _with_preset(kind, given), "")
 
 
-def _with_preset(kind: type[Study], settings: dict[str, Any]) -> dict[str, Any]:
+def _with_preset(kind: type[Settings], settings: dict[str, Any]) -> dict[str, Any]:
     preset = PRESETS.get(settings.get("preset") or "", {})
     return {key: preset[key] for key in preset.keys() & kind.model_fields} | settings
 
 
-def _read_study(kind: type[Study], path: Path) -> dict[str, Any]:
+def _read_study(kind: type[Settings], path: Path) -> dict[str, Any]:
     """Paths in a study file are taken from its own folder."""
     from spkid.harness.plugins import anchor
 
@@ -144,20 +169,20 @@ def _read_study(kind: type[Study], path: Path) -> dict[str, Any]:
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
         raise SpkidError(f"{path}: has format {table['format']}, from a newer spkid; upgrade spkid")
     settings = _anchored(_validate(kind, table, f"{path}: "), path.parent)
-    for key in settings.keys() & {"features", "reducers", "solvers"}:
+    for key in settings.keys() & {"features", "reducers", "solvers", "classifiers"}:
         chains = ([text] if key == "solvers" else spec.split(text, "+") for text in settings[key])
         settings[key] = ["+".join(anchor(link, path.parent) for link in chain) for chain in chains]
     return settings
 
 
-def _anchored(study: Study, folder: Path) -> dict[str, Any]:
+def _anchored(study: Settings, folder: Path) -> dict[str, Any]:
     """The settings that were given, with their paths made absolute."""
     settings = study.model_dump(exclude_unset=True)
-    for key in ("corpus", "test", "background", "strangers", "trials"):
+    for key in ("corpus", "test", "background", "strangers", "trials", "labels"):
         if isinstance(settings.get(key), str):
             settings[key] = _anchor_corpus(settings[key], folder)
     if "noise" in settings:
-        settings["noise"] = [n if n == "white" else _absolute(n, folder) for n in study.noise]
+        settings["noise"] = [n if n in MADE_NOISES else _absolute(n, folder) for n in study.noise]
     return settings
 
 
@@ -181,9 +206,9 @@ def _absolute(text: str, folder: Path) -> str:
 def _validate(kind: type[Kind], table: dict[str, Any], where: str) -> Kind:
     for key in table:
         if key not in kind.model_fields:
-            others = {"bench": BenchStudy.model_fields, "verify": VerifyStudy.model_fields}
-            for command in (name for name, fields in others.items() if key in fields):
-                raise SpkidError(f"{where}'{key}' is a setting of spkid {command} alone")
+            if takers := [name for name, other in COMMANDS.items() if key in other.model_fields]:
+                commands = " and ".join(takers)
+                raise SpkidError(f"{where}'{key}' is a setting of spkid {commands} alone")
             raise SpkidError(where + unknown("setting", key, kind.model_fields))
     try:
         return kind.model_validate(table)

@@ -1,4 +1,4 @@
-"""The speaker tasks' tables: the verdicts that need all systems' rows, and the run they make."""
+"""A task's tables: the verdicts that need all systems' rows, and the run they make."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ METRICS = ("accuracy", "eer", "min_dcf10")
 
 def add_verdicts(rows: Tables, metric: str) -> None:
     """Test every scored system against the top one. Of equals, the lower EER is the top."""
-    scored = sorted(rows.get("estimates", []), key=lambda row: row["eer"][0])
+    scored = sorted(rows.get("estimates", []), key=lambda row: row.get("eer", [0])[0])
     if len(scored) > 1:
         estimates = [Estimate(*row[metric]) for row in scored]
         found = compare(estimates, higher_is_better=metric == "accuracy")

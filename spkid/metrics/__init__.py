@@ -12,7 +12,12 @@ from spkid.metrics.detection import (
     min_cllr,
     min_dcf,
 )
-from spkid.metrics.evaluation import Evaluation, evaluate_identification, evaluate_verification
+from spkid.metrics.evaluation import (
+    Evaluation,
+    accuracy,
+    evaluate_identification,
+    evaluate_verification,
+)
 from spkid.metrics.identification import (
     ClosedSet,
     OpenSet,
@@ -20,7 +25,7 @@ from spkid.metrics.identification import (
     detection_identification_rate,
     rank_accuracy,
 )
-from spkid.metrics.intervals import Comparison, Estimate, compare
+from spkid.metrics.intervals import Comparison, Estimate, compare, mcnemar
 from spkid.metrics.resampling import RESAMPLES
 
 __all__ = [
@@ -34,6 +39,7 @@ __all__ = [
     "Evaluation",
     "OpenSet",
     "OperatingPoint",
+    "accuracy",
     "act_dcf",
     "calibrate",
     "cllr",
@@ -44,6 +50,7 @@ __all__ = [
     "eer_interpolated",
     "evaluate_identification",
     "evaluate_verification",
+    "mcnemar",
     "min_cllr",
     "min_dcf",
     "rank_accuracy",

@@ -52,6 +52,15 @@ class Evaluation:
         return figures | self.others | counts
 
 
+def accuracy(credit: ArrayLike, speakers: ArrayLike, seed: int = 0) -> Estimate:
+    """The mean of each test's credit, 1 if right, with an interval from resampling the speakers."""
+    credit, numbers = np.asarray(credit, float), np.unique(speakers, return_inverse=True)[1]
+    unit, (units, _) = _units(numbers, numbers)
+    weights, own = resampling.draw((units,), seed), unit[numbers]
+    resamples = weights @ np.bincount(own, credit) / (weights @ np.bincount(own))
+    return share(float(credit.mean()), resamples, units, len(credit))
+
+
 def evaluate_identification(
     scores: Scores, truth: ArrayLike, *, ratios: bool = False, seed: int = 0
 ) -> Evaluation:
@@ -75,9 +84,7 @@ def evaluate_identification(
     targets = resampling.histograms(ranking.own, unit[truth], units, thresholds)
     nontargets = resampling.matrix_histograms(matrix, unit[truth], units, thresholds) - targets
     weights = _weights((units,), seed).astype(np.float64)
-    credit = ranking.credit()
-    accuracies = weights @ np.bincount(unit[truth], credit) / (weights @ targets.sum(axis=1))
-    estimates = {"accuracy": share(float(credit.mean()), accuracies[1:], units, len(truth))}
+    estimates = {"accuracy": accuracy(ranking.credit(), truth, seed)}
     estimates |= _error_estimates(errors, weights @ targets, weights @ nontargets, units)
     others = _others(errors) | {"rank5": float(ranking.credit(5).mean())}
     stride = -(-errors.nontargets // SAMPLE)

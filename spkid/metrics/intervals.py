@@ -62,6 +62,12 @@ def least_error(
     return Estimate(value, low, float(high), resamples, speakers)
 
 
+def mcnemar(only_one: int, only_other: int) -> float:
+    """McNemar's exact two-sided p, from the tests that just one of two systems gets right."""
+    fewer = min(only_one, only_other)
+    return min(1.0, 2 * float(special.bdtr(fewer, only_one + only_other, 0.5)))
+
+
 class Comparison(NamedTuple):
     """One system against the top-ranked one."""
 

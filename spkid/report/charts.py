@@ -300,3 +300,25 @@ def stamped(spec: Spec, stamp: str) -> Spec:
     """With small print in a corner."""
     style = {"orient": "top", "anchor": "end", "fontSize": 9, "fontWeight": "normal", "offset": 3}
     return spec | {"title": {"text": stamp, "color": "#57606a", **style}} if stamp else spec
+
+
+def heat_map(name: str, caption: str, system: str, cells: Sequence[Row], x: str, y: str) -> Figure:
+    """One system's square matrix. A cell has "x", "y", its "share" in per cent, and "times"."""
+    fields = ["x", "y", "share", "times"]
+    data = {field: [cell[field] for cell in cells] for field in fields}
+    names = sorted({*data["x"], *data["y"]})
+    side = min(max(14 * len(names), 280), 900)
+    encoding: Spec = {
+        field: {"field": field, "type": "nominal", "title": title, "scale": {"domain": names}}
+        | {"axis": {"labelAngle": angle, "labelOverlap": False, "labelLimit": 90, "ticks": False}}
+        for field, title, angle in (("x", x, -90), ("y", y, 0))
+    }
+    shade = {"field": "share", "type": "quantitative", "title": "Share of its row (%)"}
+    encoding["tooltip"] = [
+        *({"field": field, "title": title} for field, title in (("y", y), ("x", x))),
+        *(shade, {"field": "times", "type": "quantitative", "title": "Times"}),
+    ]
+    encoding["color"] = shade | {"scale": {"type": "sqrt", "scheme": "blues", "domain": [0, 100]}}
+    body = {"transform": [{"flatten": fields}], "mark": "rect", "encoding": encoding, "width": side}
+    lines = [{"system": system, "series": printable(system), **data}] * bool(cells)
+    return Figure(name, caption, _spec(body | {"height": side}, side, side, {}), lines, 1)

@@ -20,11 +20,29 @@ _TABLES = {
     "speakers": "system speaker tests error_rate taken_for times",
     "openset": "system far dir",
 }
-COLUMNS = {name: columns.split() for name, columns in _TABLES.items()}
+_PHONE_TABLES = {
+    "results": """system classifier params experiment training noise snr status accuracy
+        accuracy_low accuracy_high verdict p_value difference difference_low difference_high
+        ms_per_segment search_ms classify_ms fit_seconds support_share dimensions segments tests
+        note threads machine""",
+    "shortlists": "system rank within accuracy",
+    "pairs": "system other only_system only_other p_value",
+    "confusions": "system truth taken_for times",
+}
+COLUMNS, PHONE_COLUMNS = (
+    {name: columns.split() for name, columns in tables.items()}
+    for tables in (_TABLES, _PHONE_TABLES)
+)
+
+
+def tables_of(task: str) -> dict[str, list[str]]:
+    return PHONE_COLUMNS if task == "phones" else COLUMNS
+
 
 TEXT = {"system", "features", "reducer", "solver", "params", "norm", "protocol", "experiment"}
 TEXT |= {"condition", "noise", "status", "verdict", "chosen", "split", "note", "machine"}
 TEXT |= {"problem", "front_end", "kind", "speaker", "taken_for", "scores"}
+TEXT |= {"classifier", "training", "other", "truth"}
 COUNTS = {"population", "samples", "repeat", "run", "rank", "dimensions", "enrolled", "tests"}
 COUNTS |= {
     "targets",
@@ -36,10 +54,22 @@ COUNTS |= {
     "heywood",
     "times",
 }
+COUNTS |= {"segments", "only_system", "only_other"}
 RATES = {*_ESTIMATED.split(), "rank5", "eer_interpolated", "dir_far1", "dir_far10", "p_value"}
-RATES |= {"p_fa", "p_miss", "share", "error_rate", "far", "dir"}
+RATES |= {"p_fa", "p_miss", "share", "error_rate", "far", "dir", "within", "support_share"}
 WORDS = {
-    "experiment": ("main", "population", "samples", "duration", "noise", "condition", "open-set"),
+    "experiment": (
+        "main",
+        "population",
+        "samples",
+        "duration",
+        "noise",
+        "condition",
+        "open-set",
+        "matched",
+        "multi",
+        "pooled",
+    ),
     "verdict": ("best", "leader", "not distinguishable", "worse", ""),
     "kind": ("target", "nontarget"),
 }

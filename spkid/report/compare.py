@@ -4,7 +4,7 @@ import json
 import tomllib
 from collections.abc import Callable, Mapping
 
-from spkid.errors import first_few
+from spkid.errors import SpkidError, first_few
 from spkid.report.charts import Axis, forest
 from spkid.report.errors import det_figure
 from spkid.report.parts import (
@@ -42,7 +42,10 @@ _DIFFERENCES: dict[str, Callable[[View], str]] = {
 def comparison_page(runs: Mapping[str, Run]) -> Page:
     """The runs, each under its name."""
     views = {name: View(run) for name, run in runs.items()}
-    sections = (_side_by_side(views), _runs(views), _det(views), _times(views), _settings(views))
+    if len(kinds := {run.facts["task"] == "phones" for run in runs.values()}) > 1:
+        raise SpkidError("runs on phones and runs on speakers do not compare; give one kind")
+    of_speakers = () if True in kinds else (_det(views), _times(views))
+    sections = (_side_by_side(views), _runs(views), *of_speakers, _settings(views))
     stamps = (f"{name}: {view.stamp().lower()}" for name, view in views.items() if view.stamp())
     return Page(
         f"{len(views)} runs compared",

@@ -28,12 +28,18 @@ def _at_level(cell: Column, key: str, row: Row) -> Column:
     return cell._replace(title=row["level"], source=row[key])
 
 
-def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) -> Menu | None:
-    """Each metric against the level `key`, and after the last level the speech as it is."""
+def sweep(
+    view: View, key: str, title: str, unchanged: str, experiment: str, against: str = ""
+) -> Menu | None:
+    """Each metric against the level `key`, and after the last level the speech as it is.
+
+    That is the experiment's row with no level, if it has its own models; else the ranking's.
+    """
     if not (rows := [row for row in view.experiment(experiment) if row[key] is not None]):
         return None
     noises = list(grouped(rows, itemgetter("noise")))
-    rows += [row | {key: math.inf, "noise": noise} for row in view.scored for noise in noises]
+    ends = [row for row in view.experiment(experiment) if row[key] is None] or view.scored
+    rows += [row | {key: math.inf, "noise": noise} for row in ends for noise in noises]
     order = {system: place for place, system in enumerate(view.featured)}
     rows.sort(key=lambda row: (view.rank[row["system"]], noises.index(row["noise"]), row[key]))
     levels = {level: f"{level:g}".replace("-", "−") for level in sorted({row[key] for row in rows})}
@@ -45,7 +51,7 @@ def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) ->
     options: dict[str, list[Figure | Table]] = {}
     for metric in view.headline:
         y, name = Axis.of(metric), f"{experiment}-{metric.key}"
-        caption = f"{metric.label} against {experiment}"
+        caption = f"{metric.label} against {against or experiment}"
         lines = [line(system, own, x, y, panel=noise) for (system, noise), own in groups.items()]
         cell = Column(metric.key, "", metric.style, title, interval=True)
         body = pivot(rows, [SYSTEM, Column("noise", "Noise")], partial(_at_level, cell, key))
@@ -58,13 +64,13 @@ def _sweep(view: View, key: str, title: str, unchanged: str, experiment: str) ->
 
 
 def duration(view: View) -> Section | None:
-    menu = _sweep(view, "duration", "Test speech, at most (s)", "whole", "duration")
+    menu = sweep(view, "duration", "Test speech, at most (s)", "whole", "duration")
     text = f"Each test utterance is cut short. {_SAME_MODEL}"
     return Section("duration", "Against duration", text, [menu]) if menu else None
 
 
 def noise(view: View) -> Section | None:
-    menu = _sweep(view, "snr", "SNR (dB)", "clean", "noise")
+    menu = sweep(view, "snr", "SNR (dB)", "clean", "noise")
     text = f"Noise is mixed into the test speech. {_SAME_MODEL}"
     return Section("noise", "Against noise", text, [menu]) if menu else None
 

@@ -71,6 +71,8 @@ IDENTIFICATION = [
 
 def metrics(task: str) -> dict[str, Metric]:
     """A task's metrics by column. Those of detection within a known gallery say so."""
+    if task == "phones":
+        return {"accuracy": IDENTIFICATION[0]}
     found = [*DETECTION, *CALIBRATION]
     if task == "identification":
         found = [*IDENTIFICATION, *(m._replace(name=f"Closed-set {m.name}") for m in found)]

@@ -13,19 +13,19 @@ import pandas as pd
 import pydantic
 
 from spkid.errors import SpkidError, first_few
-from spkid.report.columns import COLUMNS, COUNTS, RATES, TEXT, WORDS
+from spkid.report.columns import COUNTS, RATES, TEXT, WORDS, tables_of
 from spkid.report.run import FORMAT, Run, frame, unguarded
 
 _REMEDY = "restore the file, or run the study again"
 _SWAP = str.maketrans(",.", ".,")
 _FILLED = {"system", "status", "run", "seconds", "rank", "low", "high", "share", "p_fa", "p_miss"}
-_FILLED |= {"far", "dir", "error_rate"}
+_FILLED |= {"far", "dir", "error_rate", "within", "truth", "other", "only_system", "only_other"}
 
 
 class _Facts(pydantic.BaseModel, strict=True):
     """What a report needs of `run.json`."""
 
-    task: Literal["identification", "verification", "scores"]
+    task: Literal["identification", "verification", "scores", "phones"]
     corpus: str
     synthetic: bool
     description: str
@@ -48,7 +48,7 @@ def read_run(folder: Path) -> Run:
         raise SpkidError(f"{folder} holds no run.json; give the folder that a run wrote")
     facts = _facts(folder / "run.json")
     written, tables = facts.pop("rows"), {}
-    for name, columns in COLUMNS.items():
+    for name, columns in tables_of(facts["task"]).items():
         path = folder / f"{name}.csv"
         wanted = name == "results" or (name in written and path.exists())
         tables[name] = _table(path, columns) if wanted else frame(dict.fromkeys(columns, ()))

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from spkid.report.columns import COLUMNS, COUNTS, TEXT
+from spkid.report.columns import COUNTS, TEXT, tables_of
 
 FORMAT = 1
 _FORMULA = re.compile(r"[\s=+\-@']")  # the apostrophe too, so that adding one can be undone
@@ -30,7 +30,7 @@ class Run:
         """Every table gets all its columns and no others, with rows or without."""
         tables = {
             name: frame({key: [row.get(key) for row in rows.get(name, ())] for key in columns})
-            for name, columns in COLUMNS.items()
+            for name, columns in tables_of(facts["task"]).items()
         }
         return cls(tables, facts, study)
 

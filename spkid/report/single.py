@@ -2,7 +2,7 @@
 
 from operator import itemgetter
 
-from spkid.report import conditions, errors, ranking, subsets, timing
+from spkid.report import conditions, errors, phones, ranking, subsets, timing
 from spkid.report.parts import Column, Page, Section, Table, grouped, plain
 from spkid.report.run import Run
 from spkid.report.summary import SYSTEM, cautions, context, finding
@@ -12,20 +12,24 @@ TITLES = {
     "identification": "Speaker identification",
     "verification": "Speaker verification",
     "scores": "Verification scores",
+    "phones": "Phoneme classification",
 }
+_COMMANDS = {"identification": "bench", "verification": "verify", "phones": "phones"}
 
 
 def run_page(run: Run) -> Page:
     """Every section that the run has rows for."""
     view, facts = View(run), run.facts
-    sections = (
-        *(ranking.ranked, ranking.differences, conditions.conditions),
+    of_speakers = (
+        conditions.conditions,
         *(subsets.samples, timing.training, subsets.equal_errors, subsets.population),
         *(timing.convergence, timing.cost, errors.trade_off),
         *(conditions.open_set, conditions.duration, conditions.noise),
         *(errors.distributions, errors.worst_speakers, ranking.other_metrics),
-        *(_reducers, _notes, _settings),
+        _reducers,
     )
+    own = phones.SECTIONS if facts["task"] == "phones" else of_speakers
+    sections = (ranking.ranked, ranking.differences, *own, _notes, _settings)
     corpus = "synthetic voices" if facts["synthetic"] else facts["corpus"]
     return Page(
         f"{TITLES[facts['task']]} on {corpus}",
@@ -89,5 +93,5 @@ def machines(view: View) -> str:
 def _settings(view: View) -> Section:
     text = f"Measured on {machines(view)}. Versions: {versions(view)}."
     if view.run.study:
-        text += f" To run it again: spkid {'bench' if view.identifies else 'verify'} study.toml"
+        text += f" To run it again: spkid {_COMMANDS[view.facts['task']]} study.toml"
     return Section("settings", "Settings", text, code=view.run.study)

@@ -9,6 +9,12 @@ from spkid.report.parts import Column, Row, Ruler, Table, grouped
 from spkid.report.view import TOP, UNSCORED, View
 
 SYSTEM = Column("system", "System")
+_OWN_CELL = ("main", "population", "samples", "matched", "multi", "pooled")
+_SOLVER_TIME = Column("train_seconds", "Solver (s)", "seconds")
+_PHONE_TIMES = [
+    Column("ms_per_segment", "A segment (ms)", "seconds"),
+    Column("fit_seconds", "Training (s)", "seconds"),
+]
 INTERVALS = "with 95 % intervals from resampling speakers"
 
 
@@ -48,7 +54,7 @@ def context(view: View) -> list[str]:
     """What each feature reaches, and what guessing would."""
     said = []
     single = (row for row in view.scored if " & " not in row["system"])
-    leaders = [rows[0] for rows in grouped(single, itemgetter("features")).values()]
+    leaders = [rows[0] for rows in grouped(single, lambda r: r.get("features")).values()]
     if 1 < len(leaders) <= 6:
         column, unit = view.metric.column(), " %" * (view.metric.scale == 100)
         each = ", ".join(f"{row['features']} {column.cell(row).text}{unit}" for row in leaders)
@@ -61,7 +67,7 @@ def context(view: View) -> list[str]:
 def cautions(view: View) -> list[str]:
     """The protocol's warnings, and those that the results give cause for."""
     found = list(view.facts["warnings"])
-    cells = [row for row in view.results if row["experiment"] in ("main", "population", "samples")]
+    cells = [row for row in view.results if row["experiment"] in _OWN_CELL]
     unscored = (row for row in cells if row["status"] in UNSCORED)
     for (status, why), rows in list(grouped(unscored, itemgetter("status", "note")).items())[:10]:
         found.append(
@@ -73,7 +79,7 @@ def cautions(view: View) -> list[str]:
             "their status in results.csv says why."
         )
     # Doddington's rule of 30: fewer errors than that pin a rate down to worse than a third.
-    counted = (row for row in view.scored if row["targets"] and row["min_dcf10"] is not None)
+    counted = (row for row in view.scored if row.get("targets") and row["min_dcf10"] is not None)
     if few := [row["targets"] for row in counted if row["min_dcf10"] * row["targets"] < 30]:
         found.append(
             f"For {len(few)} of {len(view.scored)} systems {view.metrics['min_dcf10'].phrase} "
@@ -106,7 +112,7 @@ def ranking(view: View) -> Table:
     first, *others = (metric.column() for metric in view.headline)
     columns = [SYSTEM, first, Column("verdict", "Verdict"), *others]
     if len(view.machines) == 1:
-        columns.append(Column("train_seconds", "Solver (s)", "seconds"))
+        columns += _PHONE_TIMES if view.facts["task"] == "phones" else [_SOLVER_TIME]
     if any(row["status"] not in ("ok", "") for row in view.ranking):
         columns.append(Column("status", "Status"))
     caption = f"Systems by {view.metric.phrase}, {INTERVALS}"

@@ -9,6 +9,7 @@ from rich.table import Table as Grid
 
 from spkid.report.conditions import all_conditions
 from spkid.report.parts import Table, printable
+from spkid.report.phones import in_noise
 from spkid.report.run import Run
 from spkid.report.summary import cautions, finding, ranking
 from spkid.report.view import View
@@ -22,14 +23,14 @@ def print_summary(results: pd.DataFrame, facts: dict[str, Any]) -> None:
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
     console.print(printable(facts["description"]))
-    for table in (ranking(view), all_conditions(view)):
+    others = in_noise if facts["task"] == "phones" else all_conditions
+    for table in (ranking(view), others(view)):
         if table.rows:
             console.print("", _fitted(table, console), "")
     if view.scored:
-        cost = view.metrics["min_dcf10"]
-        console.print(
-            f"In brackets: 95 % intervals from resampling speakers. minDCF10: {cost.note}."
-        )
+        cost = view.metrics.get("min_dcf10")
+        note = f" minDCF10: {cost.note}." if cost else ""
+        console.print(f"In brackets: 95 % intervals from resampling speakers.{note}")
     console.print(printable(finding(view)), style="bold")
     for caution in cautions(view):
         console.print(f"Note: {printable(caution)}", style="yellow")

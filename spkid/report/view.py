@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from spkid.report.charts import LIT
-from spkid.report.columns import COLUMNS, TEXT
+from spkid.report.columns import TEXT, tables_of
 from spkid.report.metrics import metrics
 from spkid.report.parts import Row, grouped
 from spkid.report.run import Run, values
@@ -18,6 +18,7 @@ _ORDERS: dict[str, Callable[[Row], Any]] = {
     "curves": itemgetter("run", "seconds"),
     "det": lambda row: (-row["p_fa"], row["p_miss"]),
     "cmc": itemgetter("rank"),
+    "shortlists": itemgetter("rank"),
     "openset": itemgetter("far", "dir"),
     "distributions": itemgetter("low"),
     "speakers": lambda row: (-row["error_rate"], -(row["tests"] or 0), row["speaker"]),
@@ -61,7 +62,7 @@ class View:
     def records(self, name: str) -> list[Row]:
         if (table := self.run.tables.get(name)) is None:
             return []
-        columns = {key: values(table[key]) for key in COLUMNS[name]}
+        columns = {key: values(table[key]) for key in tables_of(self.facts["task"])[name]}
         for key in TEXT.intersection(columns):
             columns[key] = [text or "" for text in columns[key]]
         rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -71,6 +72,8 @@ class View:
     def featured(self) -> list[str]:
         """The systems by rank, but first those for a chart to colour. The very best are often
         near twins, so these are the best of each feature, and then of each front end."""
+        if self.facts["task"] == "phones":
+            return self.systems
         kinds = (itemgetter("features"), itemgetter("features", "reducer"))
         best = [rows[0]["system"] for kind in kinds for rows in grouped(self.scored, kind).values()]
         first = list(dict.fromkeys(best + self.systems))[:LIT]

@@ -1,0 +1,1 @@
+"""The phoneme classification task."""

@@ -1,0 +1,148 @@
+"""SL0, the smoothed l0 algorithm (Mohimani, Babaie-Zadeh and Jutten 2009)."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from spkid.compute import Array, blocks, kernel, lean_kernel, parallel_map
+from spkid.errors import SpkidError
+from spkid.sparse.gaussian import decay
+
+STEP = 2.0  # the paper's mu
+_RIDGE = 1e-11  # the least tolerance, which lets atoms that span too little give least squares
+
+
+class Schedule(NamedTuple):
+    levels: int  #: values of sigma, from twice the largest coefficient down
+    shrink: float  #: from one to the next
+    steps: int  #: at each
+    tolerance: float
+
+
+def sl0(
+    atoms: ArrayLike,
+    targets: ArrayLike,
+    *,
+    weights: ArrayLike | None = None,
+    tolerance: float = 0.0,
+    levels: int = 80,
+    shrink: float = 0.8,
+    steps: int = 3,
+) -> Array:
+    """Write each target as a combination of few atoms.
+
+    Parameters
+    ----------
+    atoms : array of shape (n_atoms, n_features) or (n_targets, n_atoms, n_features)
+        One dictionary, or one for each target.
+    targets : array of shape (n_targets, n_features)
+    weights : array of shape (n_atoms,) or (n_targets, n_atoms), optional
+        What it costs to use each atom. Only their ratios matter.
+    tolerance : float
+        Above 0, the targets are only approached: the projection's XXᵀ gains this multiple of its
+        mean eigenvalue on the diagonal.
+    levels, shrink, steps
+        Sigma takes `levels` values, each `shrink` times the last, with `steps` steps at each.
+
+    Returns
+    -------
+    ndarray of shape (n_targets, n_atoms)
+    """
+    goals, books = np.ascontiguousarray(targets, float), np.ascontiguousarray(atoms, float)
+    costs = np.asarray(1.0 if weights is None else weights, float)
+    try:
+        (many, size), count = goals.shape, books.shape[-2]
+        books = np.broadcast_to(books, (many, count, size))
+        costs = np.broadcast_to(costs, (many, count))
+    except (ValueError, IndexError):
+        raise SpkidError(
+            f"sl0: atoms of shape {books.shape}, targets of {goals.shape} and weights of "
+            f"{costs.shape} do not fit; give (atoms, features), (targets, features) and (atoms,)"
+        ) from None
+    if not all(np.isfinite(array).all() for array in (goals, books, costs)) or (costs <= 0).any():
+        raise SpkidError("sl0: atoms and targets must be finite, and weights finite and positive")
+    if not (tolerance >= 0 and 0 < shrink < 1):
+        raise SpkidError("sl0: tolerance must be at least 0, and shrink between 0 and 1")
+    schedule = Schedule(int(levels), float(shrink), int(steps), float(tolerance))
+    out = np.zeros((many, count))
+
+    def part(rows: slice) -> None:
+        for n in range(rows.start, rows.stop):
+            out[n] = solve(books[n].copy(), goals[n], costs[n].copy(), schedule)
+
+    parallel_map(part, blocks(many if count else 0, 16))
+    return out
+
+
+@kernel
+def solve(atoms: Array, target: Array, weights: Array, schedule: Schedule) -> Array:
+    """One target's coefficients. With weights, steps and projections are in their metric."""
+    count, size = atoms.shape
+    eased, mean = np.empty((count, size)), 0.0
+    for n in range(count):
+        for d in range(size):
+            eased[n, d] = atoms[n, d] / weights[n]
+            mean += eased[n, d] * atoms[n, d] / size
+    gram, found = np.dot(eased.T, atoms), np.zeros(count)
+    if not mean > 0:
+        return found
+    for n in range(size):
+        gram[n, n] += max(schedule.tolerance, _RIDGE) * mean
+    _cholesky(gram)
+    error = np.empty(size)
+    _project(atoms, eased, gram, target, found, error)
+    sigma, bells = 0.0, np.empty(count, np.float32)
+    for value in found:
+        sigma = max(sigma, 2 * abs(value))
+    for _ in range(schedule.levels):
+        if sigma < 1e-150:
+            break
+        for _ in range(schedule.steps):
+            for n in range(count):
+                bells[n] = min((found[n] / sigma) ** 2, 200.0)
+            decay(bells, 0.5)
+            for n in range(count):
+                found[n] -= STEP * found[n] * bells[n]
+            _project(atoms, eased, gram, target, found, error)
+        sigma *= schedule.shrink
+    return found
+
+
+@lean_kernel
+def _cholesky(matrix: Array) -> None:
+    """In place, in the lower triangle. At these sizes LAPACK's call costs more than its work."""
+    for i in range(len(matrix)):
+        row = matrix[i]
+        for j in range(i + 1):
+            total, other = row[j], matrix[j]
+            for k in range(j):
+                total -= row[k] * other[k]
+            row[j] = total / other[j] if j < i else np.sqrt(total)
+
+
+@lean_kernel
+def _project(
+    atoms: Array, eased: Array, factor: Array, target: Array, found: Array, error: Array
+) -> None:
+    """Move the coefficients to the nearest that give the target. `factor` is Cholesky's."""
+    for d in range(len(error)):
+        error[d] = -target[d]
+    for n in range(len(found)):
+        atom, share = atoms[n], found[n]
+        for d in range(len(error)):
+            error[d] += share * atom[d]
+    for i in range(len(error)):
+        total = error[i]
+        for j in range(i):
+            total -= factor[i, j] * error[j]
+        error[i] = total / factor[i, i]
+    for i in range(len(error) - 1, -1, -1):
+        error[i] = solved = error[i] / factor[i, i]
+        for j in range(i):
+            error[j] -= factor[i, j] * solved
+    for n in range(len(found)):
+        atom, total = eased[n], 0.0
+        for d in range(len(error)):
+            total += atom[d] * error[d]
+        found[n] -= total

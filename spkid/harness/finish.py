@@ -44,7 +44,8 @@ def check_out(out: str | Path | None, overwrite: bool, *more: str) -> None:
     """Refuse, before the work, a folder that cannot take a run's files and `more`."""
     from spkid.report import FILES
 
-    check_folder(Path(out or "results"), (*FILES, *more) if out else (), overwrite=overwrite)
+    names = dict.fromkeys((*FILES, *more) if out else ())
+    check_folder(Path(out or "results"), names, overwrite=overwrite)
 
 
 def finish(

@@ -1,6 +1,6 @@
 """Tables in; CSV, charts and HTML out."""
 
-from spkid.report.columns import COLUMNS, PHONE_COLUMNS
+from spkid.report.columns import COLUMNS
 from spkid.report.page import render
 from spkid.report.run import Run
 from spkid.report.single import run_page
@@ -8,10 +8,10 @@ from spkid.report.terminal import print_summary
 
 __all__ = ["FILES", "Run", "print_summary", "report_files"]
 
-#: Every name that a run may write.
+#: Every name that a run on speakers may write.
 FILES = (
     "report.html",
-    *(f"{name}.csv" for name in COLUMNS | PHONE_COLUMNS),
+    *(f"{name}.csv" for name in COLUMNS),
     "study.toml",
     "run.json",
 )

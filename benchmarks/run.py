@@ -9,6 +9,7 @@ import os
 import back_ends
 import front_end
 import measures
+import phones
 import pitch
 import recogniser
 import reducers
@@ -29,11 +30,13 @@ if __name__ == "__main__":
     inputs = [name for name in PROBLEMS if name != "commands" or "SPKID_DATA" in os.environ]
     parts = {
         "scaling": scaling.run,  # first: a child process inherits its parent's peak memory
+        "phone-scaling": phones.scaling,
         "solvers": lambda: svm_solvers.run(arguments.inputs),
         "reducers": reducers.run,
         "back-ends": back_ends.run,
         "front-end": front_end.run,
         "pitch": pitch.run,
+        "phones": phones.run,
         "streaming": streaming.run,
         "score-files": score_files.run,
         "metrics": measures.run,

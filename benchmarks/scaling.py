@@ -12,14 +12,16 @@ GAPS = {DualCD: 1e-3, BMRM: 1e-2, CVM: 1e-2, Pegasos: 5e-2, FOBOS: 5e-2}
 SIZES = [(100, 22), (1000, 22), (3150, 22), (10_000, 22), (1000, 220)]
 
 
+def peak_megabytes():
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
 def measure(solver, gap, count, each):
     toy, data = speakers(3, 5, 4), speakers(count, each)
     solver().fit(toy.X, toy.y)
     elapsed, _ = best_time(lambda: solver(tol=gap, random_state=0).fit(data.X, data.y))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return (
-        f"{seconds(elapsed)} s, {peak / (1e6 if sys.platform == 'darwin' else 1e6 / 1024):,.0f} MB"
-    )
+    return f"{seconds(elapsed)} s, {peak_megabytes():,.0f} MB"
 
 
 def run():

@@ -106,8 +106,9 @@ def phones(
     cells = "spkid.harness.phones.cell"
     with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
         from spkid.harness.phones.task import run_phones
+        from spkid.harness.tables import estimates_of
         from spkid.report.columns import PHONE_COLUMNS
 
         check_out(out, overwrite, *(f"{name}.csv" for name in PHONE_COLUMNS))
-        run = run_phones(study, shop, run_commands)
-    return finish(run, out, overwrite)
+        run, rows = run_phones(study, shop, run_commands)
+    return replace(finish(run, out, overwrite), estimates=estimates_of(rows))

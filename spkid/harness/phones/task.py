@@ -14,7 +14,7 @@ from spkid.harness.phones.cell import PhoneCell, Test
 from spkid.harness.phones.classifiers import resolve_classifiers, usual
 from spkid.harness.phones.segments import Segments
 from spkid.harness.phones.speech import PhoneSpeech
-from spkid.harness.rows import Row
+from spkid.harness.rows import Row, Tables
 from spkid.harness.runner import check_count, run_cells
 from spkid.harness.study import PhoneStudy
 from spkid.harness.tables import add_verdicts, make_run
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 PAIRED = 30  # the most accurate systems, each pair of which gets McNemar's test
 
 
-def run_phones(study: PhoneStudy, shop: Workshop, run_commands: bool) -> "Run":
+def run_phones(study: PhoneStudy, shop: Workshop, run_commands: bool) -> "tuple[Run, Tables]":
     conditions = noise_conditions(study)
     if not conditions and set(study.training) != {"clean"}:
         raise SpkidError("training other than clean needs noise; add --noise or --snrs")
@@ -45,7 +45,7 @@ def run_phones(study: PhoneStudy, shop: Workshop, run_commands: bool) -> "Run":
     add_verdicts(rows, "accuracy")
     rows["pairs"] = list(_pairs(rows["estimates"]))
     resolved = study.model_copy(update={"corpus": speech.source, "classifiers": texts})
-    return make_run(rows, speech.facts, resolved.to_toml())
+    return make_run(rows, speech.facts, resolved.to_toml()), rows
 
 
 def _trainings(

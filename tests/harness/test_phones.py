@@ -55,6 +55,8 @@ def test_the_default_run_and_its_rebuilt_report(cli):
     page = Path("out/report.html").read_text()
     assert spkid.rebuild_report("out").read_text() == page
     again = spkid.phones("out/study.toml", out="again", progress=False)
+    assert list(again.results.system) == list(results.system)
+    assert "n_best=3" in Path("out/study.toml").read_text()
     assert list(again.results.accuracy) == pytest.approx(list(results.accuracy))
     assert "2 runs compared" in spkid.rebuild_report("out", "again", export=False).read_text()
 
@@ -90,6 +92,16 @@ def test_files_give_what_the_synthesiser_does_and_leaks_are_refused():
         shutil.copy(f"c/s0/0.{suffix}", f"c/s1/copy.{suffix}")
     with pytest.raises(spkid.SpkidError, match="test utterances repeat or overlap training"):
         spkid.phones(corpus, **options)
+
+
+def test_ones_own_classifier_and_a_papers_preset():
+    Path("mine.py").write_text("from sklearn.naive_bayes import GaussianNB as Mine\n")
+    classifiers = "mine.py:Mine[var_smoothing=0.01,segments=300],sr-nbs-pa[n_best=3]"
+    run = spkid.phones(SMALL, classifiers=classifiers, preset="conference", progress=False)
+    assert ",".join(run.results.system) == classifiers
+    assert run.results.accuracy.min() > 0.5
+    assert "sil" not in set(run.tables["confusions"].truth)
+    assert "levels=5" in (run.out / "study.toml").read_text()
 
 
 @pytest.mark.parametrize(

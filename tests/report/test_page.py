@@ -103,3 +103,13 @@ def test_a_comparison_draws(visit, synthetic_run, saved, tmp_path):
     assert assert_drawn(page) == 3
     assert page.locator("#ranking .titles:visible th").all_inner_texts() == ["System", "a", "<b>"]
     assert column(page, "ranking", 3).count("–") == 1
+
+
+def test_a_run_on_phones_is_drawn_and_exported(visit):
+    classifiers, corpus = "sr-nbs-svm,knn[segments=150,none]", "synthetic[speakers=11,utterances=3]"
+    run = spkid.phones(corpus, classifiers=classifiers, snrs=10, progress=False)
+    page = visit(run.report.absolute())
+    assert assert_drawn(page) == 2 + 2 + 1 + 1 + 1
+    assert page.locator("#confusions .chart:visible .mark-rect path").count() > 14
+    spkid.rebuild_report(run.out, export=True, progress=False)
+    assert (run.out / "figures/confusions-knn.pdf").stat().st_size > 1000

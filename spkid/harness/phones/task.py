@@ -44,6 +44,7 @@ def run_phones(study: PhoneStudy, shop: Workshop, run_commands: bool) -> "tuple[
     rows = run_cells(cells, shop)
     add_verdicts(rows, "accuracy")
     rows["pairs"] = list(_pairs(rows["estimates"]))
+    texts = [classifier.in_full for classifier in classifiers]
     resolved = study.model_copy(update={"corpus": speech.source, "classifiers": texts})
     return make_run(rows, speech.facts, resolved.to_toml()), rows
 

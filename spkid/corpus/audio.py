@@ -14,7 +14,7 @@ import numpy as np
 import soxr
 
 from spkid.corpus.channels import choose_channel
-from spkid.corpus.libsndfile import open_libsndfile
+from spkid.corpus.libsndfile import open_aurora, open_libsndfile
 from spkid.corpus.sound import Piece, Sound, Span, piece_lengths
 from spkid.corpus.source import Source, lacking
 from spkid.errors import SpkidError
@@ -25,6 +25,7 @@ SUFFIXES = frozenset(
     for name in (
         *("wav", "wave", "rf64", "w64", "flac", "ogg", "oga", "opus", "mp3", "sph", "nist"),
         *("aif", "aiff", "aifc", "au", "caf", "m4a", "mp4", "aac", "webm", "wma", "amr", "3gp"),
+        "08",  # Aurora-2's
     )
 )
 END_SLACK = 0.5  # seconds by which a segment may overrun its file, as in Kaldi
@@ -117,8 +118,10 @@ def open_audio(path: Path) -> Iterator[Source]:
         stamp = path, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
         # Opened by its number, so that the decoders see no extension.
         number = os.open(path, os.O_RDONLY | getattr(os, "O_BINARY", 0))
-        with io.FileIO(number) as file, closing(open_source(file, stamp)) as source:
-            yield source
+        with io.FileIO(number) as file:
+            opened = open_aurora(file) if path.suffix == ".08" else open_source(file, stamp)
+            with closing(opened) as source:
+                yield source
 
 
 @contextmanager

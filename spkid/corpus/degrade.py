@@ -67,6 +67,10 @@ class _Recording(NamedTuple):
     digest: str
     path: Path
     seconds: float
+    start: float = 0.0
+
+    def clip(self, rate: int | None = None) -> Clip:
+        return Clip(self.path, self.start, self.start + self.seconds, 0, rate)
 
 
 @dataclass(frozen=True)
@@ -91,13 +95,25 @@ class Noise:
                 )
             else:
                 start = random.uniform(0, max(recording.seconds - length / rate, 0))
-                clip = Clip(
-                    recording.path, start, start + length / rate, 0, rate, may_end_early=True
-                )
+                clip = recording.clip(rate).part(start, start + length / rate, may_end_early=True)
                 samples = np.resize(clip.read()[0], length)
             if samples.var() > AUDIBLE:
                 return samples
         raise SpkidError(f"noise: {self.name} is silent, or nearly everywhere so")
+
+    def each(self) -> list["Noise"]:
+        """A noise for each recording, in the order of their paths."""
+        ordered = sorted(self.recordings, key=lambda own: own.path)
+        return [Noise(own.path.stem, own.digest, (own,)) for own in ordered]
+
+    def halves(self) -> list["Noise"]:
+        """The earlier half of each recording, and the later."""
+        firsts = tuple(own._replace(seconds=own.seconds / 2) for own in self.recordings)
+        seconds = tuple(own._replace(start=own.start + own.seconds) for own in firsts)
+        return [
+            Noise(self.name, f"{self.digest}/{half}", parts)
+            for half, parts in enumerate((firsts, seconds))
+        ]
 
 
 def _coloured(white: Array, rate: int) -> Array:
@@ -109,7 +125,7 @@ def _coloured(white: Array, rate: int) -> Array:
 
 @lru_cache(maxsize=32)
 def _whole(recording: _Recording, rate: int) -> Array:
-    return Clip(recording.path, channel=0, rate=rate).read()[0]
+    return recording.clip(rate).read()[0]
 
 
 def open_noise(text: str | Path) -> Noise:

@@ -12,6 +12,7 @@ SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training", "enrol", "enroll", "enrolment", "enrollment"), "train"),
     **dict.fromkeys(("test", "testing", "eval", "evaluation"), "test"),
 }
+DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
 def parse_split(text: str, where: str, needed: bool) -> Split | None:

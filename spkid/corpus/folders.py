@@ -6,7 +6,7 @@ import unicodedata
 from pathlib import Path
 
 from spkid.corpus.audio import SUFFIXES, Clip
-from spkid.corpus.fields import SPLITS
+from spkid.corpus.fields import DIGITS, SPLITS
 from spkid.corpus.model import Corpus, Utterance
 from spkid.errors import SpkidError, first_few
 
@@ -16,7 +16,9 @@ _LAYOUTS = {
     "VoxCeleb": r"(?P<speaker>id\d{5})/(?P<session>[\w-]{11})/\d+",
     "TIMIT": r"(?i:dr\d/(?P<speaker>[fm][a-z]{3}\d)/s[aix]\d+)",
     "Speech Commands": r"(?P<speaker>[0-9a-f]{8})_nohash_\d+",
+    "Aurora-2": r"(?P<speaker>[FM][A-Z]{2})_(?P<digits>[1-9OZ]{1,7})[AB]",
 }
+_SPOKEN = dict(zip("OZ123456789", ("oh", *DIGITS), strict=True))
 _PLAIN = re.compile(r"(?P<speaker>[^/]+)/(?:(?P<session>[^/]+)/)?.+", re.DOTALL)
 # Not "dev" or "val", which are people's names too.
 _SUBSET = re.compile(
@@ -63,7 +65,9 @@ def read_folders(root: Path, labelled: bool) -> Corpus:
             )
         split = None if layout == "TIMIT" else SPLITS.get(subset.lower())
         sound = Clip(file.absolute())
-        utterances.append(Utterance(str(file), speaker, found.get("session"), split, sound))
+        text = " ".join(_SPOKEN[digit] for digit in found.get("digits", "")) or None
+        session = found.get("session")
+        utterances.append(Utterance(str(file), speaker, session, split, sound, text=text))
     return Corpus(root.resolve().name, layout if any(matches) else "audio files", utterances)
 
 

@@ -1,4 +1,4 @@
-"""Kaldi data directories: wav.scp, utt2spk and, if present, segments."""
+"""Kaldi data directories: wav.scp, utt2spk and, if present, segments and text."""
 
 import os
 import re
@@ -47,8 +47,9 @@ def read_kaldi(folder: Path, labelled: bool = True, run_commands: bool = False) 
         raise SpkidError(f"{folder / 'utt2spk'}: no speaker for {first_few(sorted(lacking))}")
     if lacking := speakers.keys() - sounds.keys():
         raise SpkidError(f"{listing}: no audio for {first_few(sorted(lacking))}")
+    text = folder / "text" if os.path.lexists(folder / "text") else None
     utterances = [
-        Utterance(f"{folder}: {name}", speakers[name], session, sound=sound, name=name)
+        Utterance(f"{folder}: {name}", speakers[name], session, sound=sound, name=name, text=text)
         for name, (sound, session) in sorted(sounds.items())
     ]
     return Corpus(folder.absolute().name, "Kaldi data directory", utterances)
@@ -117,14 +118,14 @@ def _segment(recording: Clip | Command, fields: list[str], where: str) -> Clip |
 def read_list(path: Path, form: str) -> dict[str, tuple[str, list[str]]]:
     """Each line's place and fields, by its first field.
 
-    Only a path may hold spaces, and a field in brackets may be absent.
+    Only a path or words may hold spaces, and a field in brackets may be absent.
     """
-    most = len(form.split())
+    most, has_rest = len(form.split()), form.endswith(("path", "[words]"))
     counts = range(most - form.count("["), most + 1)
     entries: dict[str, tuple[str, list[str]]] = {}
     for number, line in enumerate(read_text(path).split("\n"), 1):
         where = f"{path}, line {number}"
-        fields = line.strip().split(maxsplit=most - 1 if form.endswith("path") else -1)
+        fields = line.strip().split(maxsplit=most - 1 if has_rest else -1)
         if not fields:
             continue
         if len(fields) not in counts:

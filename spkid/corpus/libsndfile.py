@@ -109,6 +109,15 @@ def open_libsndfile(file: BinaryIO, head: bytes, second: Callable[[], Source]) -
     return None
 
 
+def open_aurora(file: BinaryIO) -> Libsndfile:
+    """Aurora-2's files have no header: they are big-endian 16-bit samples at 8 kHz."""
+    if file.read(4) in (b"RIFF", b"NIST", b"fLaC"):
+        raise SpkidError("is named as Aurora-2's raw audio, but has a header; change its extension")
+    file.seek(0)
+    sound = _Onward(os.dup(file.fileno()), "r", 8000, 1, "PCM_16", "BIG", "RAW")
+    return Libsndfile(sound, lambda: open_aurora(file))
+
+
 def _check_size(log: str) -> None:
     """The log has a limit, so many tags can push the audio's own size out of it."""
     if sizes := _SIZES.search(log) or ("\ndata : " not in log and _RIFF_SIZES.search(log)):

@@ -13,7 +13,7 @@ from spkid.errors import SpkidError
 from spkid.text import read_text
 
 _MEANINGFUL = ("path", "speaker", "session", "split", "channel", "start", "end")
-COLUMNS = (*_MEANINGFUL, "id", "utterance")
+COLUMNS = (*_MEANINGFUL, "id", "utterance", "text")
 
 
 def read_manifest(path: Path, labelled: bool) -> Corpus:
@@ -23,6 +23,7 @@ def read_manifest(path: Path, labelled: bool) -> Corpus:
     _settle_decimal_commas(rows)
     numbered = {row["channel"] for row in rows.values() if row["channel"].isdigit()}
     has_split = any(row["split"] for row in rows.values())
+    has_text = any(row["text"] for row in rows.values())
     utterances = []
     for where, row in rows.items():
         for column in required:
@@ -41,6 +42,7 @@ def read_manifest(path: Path, labelled: bool) -> Corpus:
                 split=parse_split(row["split"], where, labelled) if has_split else None,
                 sound=Clip(file, start, end, channel),
                 name=row["id"] or row["utterance"] or None,
+                text=row["text"] if has_text else None,
             )
         )
     name = path.absolute().parent.name if path.stem.lower() == "manifest" else path.stem

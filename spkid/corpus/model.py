@@ -1,6 +1,7 @@
 """A corpus: who spoke each utterance, when, and where its sound is. It holds no audio."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, TypeAlias
 
 from spkid.compute import Array
@@ -19,6 +20,7 @@ class Utterance:
     split: Split | None = None
     sound: Sound | None = None
     name: str | None = None  #: what a trial list calls it, if that is not its path
+    text: str | Path | None = None  #: its words, or the Kaldi file that lists them by `name`
 
 
 @dataclass(frozen=True)

@@ -26,8 +26,8 @@ _VOWELS = np.array(
     float,
 )
 _UPPER_FORMANTS = (3500.0, 4500.0)
-_HISSES = (2500.0, 4000.0, 5500.0)  # Hz, the centres of the voiceless consonants
-_PHONES = np.array(
+HISSES = (2500.0, 4000.0, 5500.0)  # Hz, the centres of the voiceless consonants
+PHONES = np.array(
     ["iy", "ih", "eh", "ae", "aa", "ao", "uh", "uw", "ah", "er", "sh", "s", "f", "sil"]
 )  # the vowels, the hisses, and a closure or a pause
 
@@ -97,7 +97,7 @@ class SyntheticUtterance(Sound):
         sounds = self._plan()[1][:-1]
         starts = np.flatnonzero(np.diff(sounds, prepend=-1))
         edges = np.append(starts, len(sounds)) * FRAME / RATE
-        return np.column_stack([edges[:-1], edges[1:]]), _PHONES[sounds[starts]]
+        return np.column_stack([edges[:-1], edges[1:]]), PHONES[sounds[starts]]
 
     def _plan(self) -> tuple[Score, Array, np.random.Generator, np.random.Generator]:
         identity = (self.speaker, self.session, self.index)
@@ -111,7 +111,12 @@ class SyntheticUtterance(Sound):
         voice = Voice(*now.normal(day.normal(traits, _SESSIONS), _UTTERANCES))
         vowels = np.hstack([_VOWELS, np.tile(_UPPER_FORMANTS, (len(_VOWELS), 1))])
         accent = person.normal(0, 0.03, vowels.shape) + person.normal(0, 0.035, vowels.shape[1])
-        return *_compose(voice, vowels * np.exp(accent + voice.tract), self.seconds, now), day, now
+        return *self.compose(voice, vowels * np.exp(accent + voice.tract), now), day, now
+
+    def compose(
+        self, voice: Voice, vowels: Array, random: np.random.Generator
+    ) -> tuple[Score, Array]:
+        return _compose(voice, vowels, self.seconds, random)
 
 
 def _compose(
@@ -119,7 +124,7 @@ def _compose(
 ) -> tuple[Score, Array]:
     """Random syllables, each a hiss, a closure or a pause and then a vowel, under a melody.
 
-    With the score comes each frame's place in `_PHONES`.
+    With the score comes each frame's place in `PHONES`.
     """
     frames = round(seconds * RATE / FRAME) + 1
     syllables = int(seconds * 12) + 2
@@ -139,14 +144,14 @@ def _compose(
     semitones = voice.pitch + np.exp(voice.melody) * np.interp(time, centres, accents)
     hisses = (random.random(syllables) < 0.6) & (lengths[:, 0] < 0.2)
     loudness = np.interp(time, centres, np.exp(random.normal(0, 0.3, syllables)))
-    kinds = random.choice(len(_HISSES), syllables)
-    onsets = np.where(hisses, len(vowels) + kinds, len(_PHONES) - 1)
+    kinds = random.choice(len(HISSES), syllables)
+    onsets = np.where(hisses, len(vowels) + kinds, len(PHONES) - 1)
     score = Score(
         f0=155 * 2 ** (semitones / 12),
         voicing=smooth(in_vowel.astype(float)),
         loudness=loudness,
         hiss=smooth(hisses[syllable] * (1.0 - in_vowel)),
-        hiss_centre=np.minimum(np.take(_HISSES, kinds) * np.exp(voice.tract), 7000)[syllable],
+        hiss_centre=np.minimum(np.take(HISSES, kinds) * np.exp(voice.tract), 7000)[syllable],
         formants=np.stack([np.interp(time, centres, track) for track in targets.T], axis=1),
         bandwidths=np.array([80.0, 100.0, 140.0, 220.0, 280.0]) * np.exp(voice.damping),
         open_quotient=min(0.9, 0.6 * np.exp(voice.openness)),

@@ -1,5 +1,6 @@
 """Features: samples in, arrays out."""
 
+from spkid.features.bands import Magnitudes
 from spkid.features.base import Embeddings, Feature
 from spkid.features.covariance import Covariance, LinearCovariance
 from spkid.features.filterbank import fbank, mfcc
@@ -21,6 +22,7 @@ __all__ = [
     "FineSupervector",
     "LinearCovariance",
     "LiteralPitch",
+    "Magnitudes",
     "PhoneFrames",
     "Pitch",
     "PitchTrack",

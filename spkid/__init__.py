@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from spkid.harness.recogniser.enroll import enroll
     from spkid.harness.recogniser.identifying import Recognizer, identify
     from spkid.harness.scoring import score
-    from spkid.harness.studies import bench, phones, verify
+    from spkid.harness.studies import bench, digits, phones, verify
     from spkid.svm import Backend, Solver
 
 __all__ = [
@@ -22,6 +22,7 @@ __all__ = [
     "Solver",
     "SpkidError",
     "bench",
+    "digits",
     "enroll",
     "identify",
     "inspect",
@@ -38,6 +39,7 @@ _HOMES = {
     "Recognizer": "harness.recogniser.identifying",
     "Solver": "svm",
     "bench": "harness.studies",
+    "digits": "harness.studies",
     "enroll": "harness.recogniser.enroll",
     "identify": "harness.recogniser.identifying",
     "inspect": "harness.inspection",

@@ -10,6 +10,7 @@ import typer
 from spkid.cli import (
     bench,
     cache,
+    digits,
     enroll,
     identify,
     inspect,
@@ -32,6 +33,7 @@ app.command()(bench.bench)
 app.command()(verify.verify)
 app.command()(score.score)
 app.command()(phones.phones)
+app.command()(digits.digits)
 app.command()(inspect.inspect)
 app.command()(enroll.enroll)
 app.command()(identify.identify)

@@ -1,7 +1,7 @@
 """The speech that a study draws on: its corpora, each in a role, read and compared as one."""
 
 import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -24,17 +24,22 @@ from spkid.harness.workshop import Workshop
 SYNTHETIC = "These are synthetic voices. The figures say nothing of real speech."
 
 
-def open_corpus(source: str, run_commands: bool, labelled: bool = True) -> tuple[str, Corpus]:
-    """The corpus's name with every parameter spelt out, and the corpus."""
+def open_corpus(
+    source: str,
+    run_commands: bool,
+    labelled: bool = True,
+    make: Callable[..., Corpus] = synthetic_voices,
+) -> tuple[str, Corpus]:
+    """The corpus's name with every parameter spelt out, and the corpus. `make` synthesises."""
     if not is_synthetic(source):
         return source, load_corpus(source, labelled=labelled, run_commands=run_commands)
     name, (given, *others) = spec.parse(source)
-    defaults = {k: p.default for k, p in inspect.signature(synthetic_voices).parameters.items()}
+    defaults = {k: p.default for k, p in inspect.signature(make).parameters.items()}
     if others:
         raise SpkidError(f"{source}: a corpus takes one value for each parameter")
     for key in given.keys() - defaults.keys():
         raise SpkidError(f"{source}: {unknown('parameter', key, defaults)}")
-    return spec.write(name, defaults | given), synthetic_voices(**given)
+    return spec.write(name, defaults | given), make(**given)
 
 
 def part_of(corpus: Corpus, rows: Array) -> Corpus:

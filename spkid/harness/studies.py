@@ -1,4 +1,4 @@
-"""`spkid.bench`, `spkid.verify` and `spkid.phones`: from a corpus to its report."""
+"""`spkid.bench`, `verify`, `phones` and `digits`: from a corpus to its report."""
 
 from dataclasses import replace
 from functools import partial
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from spkid.harness.finish import Benchmark, check_out, finish
-from spkid.harness.study import BenchStudy, PhoneStudy, VerifyStudy, make_study
+from spkid.harness.study import BenchStudy, DigitStudy, PhoneStudy, VerifyStudy, make_study
 from spkid.harness.workshop import open_workshop
 
 
@@ -112,3 +112,30 @@ def phones(
         check_out(out, overwrite, *(f"{name}.csv" for name in PHONE_COLUMNS))
         run, rows = run_phones(study, shop, run_commands)
     return replace(finish(run, out, overwrite), estimates=estimates_of(rows))
+
+
+def digits(
+    corpus: str | Path | None = None,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    progress: bool = True,
+    scheduler: str | None = None,
+    fresh: bool = False,
+    run_commands: bool = False,
+    **settings: Any,
+) -> Benchmark:
+    """Compare recognisers of digit strings in noise, and write the tables and the report.
+
+    The parameters are those of `bench`. The settings include `noise`, `snrs`, `systems`, `preset`,
+    `each_noise`, `held_out` and `device`.
+    """
+    study = make_study(DigitStudy, corpus, settings)
+    cells = "spkid.harness.digits.cell"
+    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
+        from spkid.harness.digits.task import run_digits
+        from spkid.report.columns import DIGIT_COLUMNS
+
+        check_out(out, overwrite, *(f"{name}.csv" for name in DIGIT_COLUMNS))
+        run = run_digits(study, shop, run_commands)
+    return finish(run, out, overwrite)

@@ -126,10 +126,22 @@ class PhoneStudy(Settings):
     ] = Field(default=["clean"])
 
 
+class DigitStudy(Settings):
+    """Digit recognition."""
+
+    test: Text | None = None
+    preset: Text | None = None
+    systems: Names | None = None
+    each_noise: bool = False
+    held_out: bool | None = None
+    device: Literal["cpu", "cuda"] = "cpu"
+
+
 COMMANDS: dict[str, type[Settings]] = {
     "bench": BenchStudy,
     "verify": VerifyStudy,
     "phones": PhoneStudy,
+    "digits": DigitStudy,
 }
 Kind = TypeVar("Kind", bound=Settings)
 

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
 METRICS = ("accuracy", "eer", "min_dcf10")
 
 
-def add_verdicts(rows: Tables, metric: str) -> None:
+def add_verdicts(rows: Tables, metric: str, experiment: str = "main") -> None:
     """Test every scored system against the top one. Of equals, the lower EER is the top."""
     scored = sorted(rows.get("estimates", []), key=lambda row: row.get("eer", [0])[0])
     if len(scored) > 1:
         estimates = [Estimate(*row[metric]) for row in scored]
-        found = compare(estimates, higher_is_better=metric == "accuracy")
+        found = compare(estimates, higher_is_better=metric.endswith("accuracy"))
         verdicts = {row["system"]: one._asdict() for row, one in zip(scored, found, strict=True)}
         for row in rows["results"]:
-            if row["experiment"] == "main":
+            if row["experiment"] == experiment:
                 row |= verdicts.get(row["system"], {})
 
 

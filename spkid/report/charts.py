@@ -322,3 +322,36 @@ def heat_map(name: str, caption: str, system: str, cells: Sequence[Row], x: str,
     body = {"transform": [{"flatten": fields}], "mark": "rect", "encoding": encoding, "width": side}
     lines = [{"system": system, "series": printable(system), **data}] * bool(cells)
     return Figure(name, caption, _spec(body | {"height": side}, side, side, {}), lines, 1)
+
+
+def tiles(
+    name: str, caption: str, lines: Sequence[Row], x: Axis, y: Axis, z: Axis, size: tuple[int, int]
+) -> Figure:
+    """A grid of shades for each "panel". Lines hold lists "x", "y" and "z".
+
+    Ordinal axes' cells show their values. `z.ticks` may fix the ends of the shades.
+    """
+    encoding: Spec = {}
+    for field, axis in (("x", x), ("y", y)):
+        levels = list(axis.ticks) or sorted({value for line in lines for value in line[field]})
+        shown = {"values": levels[:: 1 if axis.ticks else 20 if field == "x" else 5]}
+        scale = {"domain": levels, "reverse": field == "y"}
+        encoding[field] = {"field": field, "type": "ordinal", "title": axis.title}
+        encoding[field] |= {"scale": scale, "axis": shown}
+    shades = {"scheme": "viridis"} | ({"domain": z.ticks, "clamp": True} if z.ticks else {})
+    shade = {"field": "z", "type": "quantitative", "title": z.title, "scale": shades}
+    seamless = {"color": shade, "stroke": shade}
+    layers: list[Spec] = [{"mark": {"type": "rect", "strokeWidth": 0.6}, "encoding": seamless}]
+    if x.kind == "ordinal":
+        halo = {"type": "text", "fontSize": 10, "stroke": "white", "strokeWidth": 2.5}
+        text = {"text": {"field": "z", "type": "quantitative", "format": ".0f"}}
+        layers += [{"mark": m, "encoding": text} for m in (halo, halo | {"strokeWidth": 0})]
+    order = {"field": "step", "op": "min"}
+    body = {
+        "transform": [_STEP, {"flatten": ["x", "y", "z"]}],
+        "facet": {"field": "panel", "type": "nominal", "sort": order, "title": None},
+        "columns": max(1, 660 // size[0]),
+        "spec": {"encoding": encoding, "layer": layers, "width": size[0], "height": size[1]},
+    }
+    kept = [line | {"series": "", "panel": printable(line["panel"])} for line in lines]
+    return Figure(name, caption, _spec(body, *size, {}), kept, 1)

@@ -29,20 +29,31 @@ _PHONE_TABLES = {
     "pairs": "system other only_system only_other p_value",
     "confusions": "system truth taken_for times",
 }
-COLUMNS, PHONE_COLUMNS = (
+BANDS = [f"band{number}" for number in range(1, 24)]
+_DIGIT_TABLES = {
+    "results": """system recogniser params experiment noise snr status word_accuracy
+        word_accuracy_low word_accuracy_high verdict p_value difference difference_low
+        difference_high words substitutions deletions insertions estimated_snr times_real_time
+        fit_seconds window hop exemplars noise_exemplars dictionary speech_sparsity noise_sparsity
+        iterations precision device note threads machine""",
+    "transcripts": "system noise snr utterance said heard errors",
+    "separation": f"system noise snr said part frame {' '.join(BANDS)}",
+}
+COLUMNS, PHONE_COLUMNS, DIGIT_COLUMNS = (
     {name: columns.split() for name, columns in tables.items()}
-    for tables in (_TABLES, _PHONE_TABLES)
+    for tables in (_TABLES, _PHONE_TABLES, _DIGIT_TABLES)
 )
 
 
 def tables_of(task: str) -> dict[str, list[str]]:
-    return PHONE_COLUMNS if task == "phones" else COLUMNS
+    return {"phones": PHONE_COLUMNS, "digits": DIGIT_COLUMNS}.get(task, COLUMNS)
 
 
 TEXT = {"system", "features", "reducer", "solver", "params", "norm", "protocol", "experiment"}
 TEXT |= {"condition", "noise", "status", "verdict", "chosen", "split", "note", "machine"}
 TEXT |= {"problem", "front_end", "kind", "speaker", "taken_for", "scores"}
 TEXT |= {"classifier", "training", "other", "truth"}
+TEXT |= {"recogniser", "dictionary", "precision", "device", "utterance", "said", "heard", "part"}
 COUNTS = {"population", "samples", "repeat", "run", "rank", "dimensions", "enrolled", "tests"}
 COUNTS |= {
     "targets",
@@ -55,6 +66,8 @@ COUNTS |= {
     "times",
 }
 COUNTS |= {"segments", "only_system", "only_other"}
+COUNTS |= {"words", "substitutions", "deletions", "insertions", "errors", "frame"}
+COUNTS |= {"window", "hop", "exemplars", "noise_exemplars"}
 RATES = {*_ESTIMATED.split(), "rank5", "eer_interpolated", "dir_far1", "dir_far10", "p_value"}
 RATES |= {"p_fa", "p_miss", "share", "error_rate", "far", "dir", "within", "support_share"}
 WORDS = {

@@ -42,9 +42,10 @@ _DIFFERENCES: dict[str, Callable[[View], str]] = {
 def comparison_page(runs: Mapping[str, Run]) -> Page:
     """The runs, each under its name."""
     views = {name: View(run) for name, run in runs.items()}
-    if len(kinds := {run.facts["task"] == "phones" for run in runs.values()}) > 1:
-        raise SpkidError("runs on phones and runs on speakers do not compare; give one kind")
-    of_speakers = () if True in kinds else (_det(views), _times(views))
+    tasks = {run.facts["task"] for run in runs.values()}
+    if len(kinds := sorted({t if t in ("phones", "digits") else "speakers" for t in tasks})) > 1:
+        raise SpkidError(f"runs on {' and runs on '.join(kinds)} do not compare; give one kind")
+    of_speakers = (_det(views), _times(views)) if "speakers" in kinds else ()
     sections = (_side_by_side(views), _runs(views), *of_speakers, _settings(views))
     stamps = (f"{name}: {view.stamp().lower()}" for name, view in views.items() if view.stamp())
     return Page(

@@ -71,6 +71,8 @@ IDENTIFICATION = [
 
 def metrics(task: str) -> dict[str, Metric]:
     """A task's metrics by column. Those of detection within a known gallery say so."""
+    if task == "digits":
+        return {"word_accuracy": Metric("word_accuracy", "Word accuracy", ".1%", higher=True)}
     if task == "phones":
         return {"accuracy": IDENTIFICATION[0]}
     found = [*DETECTION, *CALIBRATION]

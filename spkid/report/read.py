@@ -25,12 +25,12 @@ _FILLED |= {"far", "dir", "error_rate", "within", "truth", "other", "only_system
 class _Facts(pydantic.BaseModel, strict=True):
     """What a report needs of `run.json`."""
 
-    task: Literal["identification", "verification", "scores", "phones"]
+    task: Literal["identification", "verification", "scores", "phones", "digits"]
     corpus: str
     synthetic: bool
     description: str
     warnings: list[str]
-    metric: Literal["accuracy", "eer", "min_dcf10"]
+    metric: Literal["accuracy", "eer", "min_dcf10", "word_accuracy"]
     resamples: int
     machine: str
     versions: dict[str, str]

@@ -2,7 +2,7 @@
 
 from operator import itemgetter
 
-from spkid.report import conditions, errors, phones, ranking, subsets, timing
+from spkid.report import conditions, digits, errors, phones, ranking, subsets, timing
 from spkid.report.parts import Column, Page, Section, Table, grouped, plain
 from spkid.report.run import Run
 from spkid.report.summary import SYSTEM, cautions, context, finding
@@ -13,8 +13,9 @@ TITLES = {
     "verification": "Speaker verification",
     "scores": "Verification scores",
     "phones": "Phoneme classification",
+    "digits": "Digit recognition",
 }
-_COMMANDS = {"identification": "bench", "verification": "verify", "phones": "phones"}
+_COMMANDS = {"identification": "bench", "verification": "verify"}
 
 
 def run_page(run: Run) -> Page:
@@ -30,11 +31,14 @@ def run_page(run: Run) -> Page:
     )
     own = phones.SECTIONS if facts["task"] == "phones" else of_speakers
     sections = (ranking.ranked, ranking.differences, *own, _notes, _settings)
+    findings = [finding(view), *context(view)]
+    if facts["task"] == "digits":  # each condition has a ranking of its own
+        sections, findings = (*digits.SECTIONS, _notes, _settings), digits.findings(view)
     corpus = "synthetic voices" if facts["synthetic"] else facts["corpus"]
     return Page(
         f"{TITLES[facts['task']]} on {corpus}",
         facts["description"],
-        [finding(view), *context(view)],
+        findings,
         cautions(view),
         [section for make in sections if (section := make(view))],
         view.systems,
@@ -93,5 +97,6 @@ def machines(view: View) -> str:
 def _settings(view: View) -> Section:
     text = f"Measured on {machines(view)}. Versions: {versions(view)}."
     if view.run.study:
-        text += f" To run it again: spkid {_COMMANDS[view.facts['task']]} study.toml"
+        task = view.facts["task"]
+        text += f" To run it again: spkid {_COMMANDS.get(task, task)} study.toml"
     return Section("settings", "Settings", text, code=view.run.study)

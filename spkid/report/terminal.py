@@ -7,6 +7,7 @@ from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 
+from spkid.report import digits
 from spkid.report.conditions import all_conditions
 from spkid.report.parts import Table, printable
 from spkid.report.phones import in_noise
@@ -24,14 +25,16 @@ def print_summary(results: pd.DataFrame, facts: dict[str, Any]) -> None:
     console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
     console.print(printable(facts["description"]))
     others = in_noise if facts["task"] == "phones" else all_conditions
-    for table in (ranking(view), others(view)):
+    is_digits = facts["task"] == "digits"
+    for table in [digits.overview(view)] if is_digits else (ranking(view), others(view)):
         if table.rows:
             console.print("", _fitted(table, console), "")
     if view.scored:
         cost = view.metrics.get("min_dcf10")
         note = f" minDCF10: {cost.note}." if cost else ""
         console.print(f"In brackets: 95 % intervals from resampling speakers.{note}")
-    console.print(printable(finding(view)), style="bold")
+    for found in digits.findings(view) if is_digits else [finding(view)]:
+        console.print(printable(found), style="bold")
     for caution in cautions(view):
         console.print(f"Note: {printable(caution)}", style="yellow")
 
@@ -39,7 +42,8 @@ def print_summary(results: pd.DataFrame, facts: dict[str, Any]) -> None:
 def _fitted(table: Table, console: Console) -> Grid:
     """Until it fits, leave out all intervals but the first, and then times and counts."""
     ranged = [column for column in table.columns if column.interval]
-    choices = [[c._replace(interval=c in ranged[:n]) for c in table.columns] for n in (3, 2, 1)]
+    counts = range(max(len(ranged), 1), 0, -1)
+    choices = [[c._replace(interval=c in ranged[:n]) for c in table.columns] for n in counts]
     choices.append([c for c in choices[-1] if c.style not in ("seconds", ",d")])
     for columns in choices:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)

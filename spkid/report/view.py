@@ -72,7 +72,7 @@ class View:
     def featured(self) -> list[str]:
         """The systems by rank, but first those for a chart to colour. The very best are often
         near twins, so these are the best of each feature, and then of each front end."""
-        if self.facts["task"] == "phones":
+        if self.facts["task"] in ("phones", "digits"):
             return self.systems
         kinds = (itemgetter("features"), itemgetter("features", "reducer"))
         best = [rows[0]["system"] for kind in kinds for rows in grouped(self.scored, kind).values()]

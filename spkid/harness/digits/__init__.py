@@ -1,0 +1,1 @@
+"""The noise-robust digit recognition task."""

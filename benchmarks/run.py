@@ -7,6 +7,7 @@ import argparse
 import os
 
 import back_ends
+import digits
 import front_end
 import measures
 import phones
@@ -36,6 +37,7 @@ if __name__ == "__main__":
         "back-ends": back_ends.run,
         "front-end": front_end.run,
         "pitch": pitch.run,
+        "digits": digits.run,
         "phones": phones.run,
         "streaming": streaming.run,
         "score-files": score_files.run,

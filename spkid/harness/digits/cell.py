@@ -24,7 +24,7 @@ from spkid.sparse.evidence import combined, filtered, state_scores
 from spkid.sparse.viterbi import Decoder
 
 #: What a word costs, on the scale of each system's log likelihoods.
-PENALTIES = {"gmm-hmm": 40.0, "gmm-hmm-multi": 40.0, "sparse": 3.0, "sparse-hybrid": 50.0}
+PENALTIES = {"gmm-hmm": 40.0, "gmm-hmm-multi": 40.0, "sparse": 1.5, "sparse-hybrid": 50.0}
 SHOWN = 300  # frames of the separation that the report draws
 FRAMES = 100  # a second
 

@@ -1,0 +1,196 @@
+"""Enrol and identify. The speech is synthetic, but where a test asks for `data`."""
+
+import json
+import os
+import shutil
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import soundfile
+import soxr
+
+import spkid
+from spkid.corpus import SyntheticUtterance
+
+NAMES = ["007", "Zoë", "=1+1"]
+STORED = Path(__file__).with_name("model-1.spkid")
+SMALL = {"features": "mfcc", "progress": False}
+
+
+def speech(speaker, index=9, seconds=4.0):
+    return SyntheticUtterance(0, speaker, 0, index, seconds).read()[0]
+
+
+def write(folder, speakers, seconds=16.0):
+    """One long recording each."""
+    for speaker in speakers:
+        Path(folder, NAMES[speaker]).mkdir(parents=True)
+        soundfile.write(Path(folder, NAMES[speaker], "a.wav"), speech(speaker, 0, seconds), 16_000)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def model(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("enrolled")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SPKID_CACHE", str(folder / "cache"))
+        done = spkid.enroll(write(folder / "c", [0, 1]), folder / "model", progress=False)
+    assert (done.speakers, done.utterances) == (NAMES[:2], 6)
+    shutil.rmtree(folder / "c")
+    return done.model
+
+
+def test_speakers_are_named_and_strangers_are_not(model):
+    recognizer = spkid.Recognizer(model)
+    assert [recognizer.identify(speech(k), 16_000).speaker for k in (0, 1)] == NAMES[:2]
+    others = [recognizer.identify(speech(k), 16_000) for k in range(2, 22)]
+    assert np.mean([one.status == "stranger" for one in others]) >= 0.8
+    forced = spkid.Recognizer(model, closed_set=True, top=1).identify(speech(2), 16_000)
+    assert (forced.speaker, forced.score) == others[0].candidates[0] == forced.candidates[-1]
+
+
+def test_a_clip_scores_alike_in_any_form_and_company(model):
+    recognizer, samples = spkid.Recognizer(model), speech(1)
+    soundfile.write("a.wav", samples, 16_000, "FLOAT")
+    soundfile.write("quiet.flac", samples / 4, 16_000)
+    soundfile.write("fast.wav", soxr.resample(samples, 16_000, 44_100), 44_100)
+    alone = recognizer.identify_file("a.wav")
+    quiet, again, fast = spkid.identify(model, ["quiet.flac", "a.wav", "fast.wav"])
+    assert again == alone == recognizer.identify(samples, 16_000)._replace(path="a.wav")
+    whole = recognizer.identify((samples * 32767).astype(np.int16), 16_000)
+    assert [quiet.score, fast.score, whole.score] == pytest.approx([alone.score] * 3, abs=0.3)
+    padded = recognizer.identify(np.concatenate([samples, np.zeros(400_000), samples]), 16_000)
+    assert padded.speaker == alone.speaker
+    assert alone.warning is None
+    narrow = recognizer.identify(soxr.resample(samples, 16_000, 8000), 8000)
+    assert "telephone-band audio, but the model is wide-band" in narrow.warning
+
+
+@pytest.mark.parametrize(
+    "samples",
+    [
+        np.zeros(0),
+        np.zeros(32_000),
+        np.full(32_000, 0.3),
+        speech(0)[20_000:20_300],
+        np.random.default_rng(0).normal(0, 0.1, 32_000),
+        np.sin(np.arange(32_000) / 5),
+    ],
+)
+def test_what_holds_no_speech_names_nobody(model, samples):
+    found = spkid.Recognizer(model, closed_set=True).identify(samples, 16_000)
+    assert found[1:5] == (None, None, [], "no speech")
+
+
+def test_the_command_answers_every_file_that_it_can_read(model, cli):
+    soundfile.write("a.wav", speech(1), 16_000)
+    soundfile.write("silent.wav", np.zeros(9000), 16_000)
+    done = cli("identify", "--model", model, "missing.wav", "a.wav", "silent.wav", "--json")
+    first, second = map(json.loads, done.stdout.splitlines())
+    assert (first["path"], first["speaker"], second["speaker"]) == ("a.wav", "Zoë", None)
+    assert first["candidates"][0] == {"speaker": "Zoë", "score": first["score"]}
+    assert (done.returncode, done.stderr.count("missing.wav")) == (2, 1)
+    strict = cli("identify", "--model", model, "a.wav", "--threshold", first["score"] + 0.1)
+    assert strict.stdout.startswith("a.wav: <stranger>  Zoë +")
+
+
+def test_speakers_are_added_without_the_old_audio(model, cli):
+    shutil.copy(model, "m")
+    write("new", [2])
+    assert "exists; pass --add" in cli("enroll", "new", "--model", "m").stderr
+    assert cli("enroll", "new", "--model", "m", "--add").stdout.startswith("m: 3 speakers")
+    recognizer, before = spkid.Recognizer("m"), Path("m").read_bytes()
+    assert [recognizer.identify(speech(k), 16_000).speaker for k in range(3)] == NAMES
+    with pytest.raises(spkid.SpkidError, match="enrolled already"):
+        spkid.enroll("new", "m", add=True, progress=False)
+    assert Path("m").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    "system",
+    [
+        {"reducers": "lda", "solvers": "plda", "norm": "asnorm"},
+        {"reducers": "mpca+pfa[n_components=5]", "solvers": "mine.py:Mine", "norm": "tnorm"},
+    ],
+)
+def test_other_systems_are_stored_with_a_background(system):
+    Path("mine.py").write_text("from spkid.solvers import CVM\nclass Mine(CVM): pass")
+    background = "synthetic[speakers=10,utterances=3,seconds=1,seed=1]"
+    spkid.enroll(write("c", range(3)), "m", background=background, **system, **SMALL)
+    Path("mine.py").unlink()
+    recognizer = spkid.Recognizer("m", closed_set=True, top=99)
+    found = [recognizer.identify(speech(k), 16_000) for k in range(3)]
+    assert [one.speaker for one in found] == NAMES
+    assert len(found[0].candidates) == 3
+
+
+@pytest.mark.parametrize(
+    ("speakers", "settings", "message"),
+    [
+        ([0], {}, "at least two speakers"),
+        ([0, 1], {"solvers": "cvm[kernel=rbf]"}, "cannot be stored in a model"),
+        ([0, 1], {"reducers": "sklearn.decomposition:PCA"}, "installed under an entry point"),
+        ([0, 1], {"solvers": "cvm,bmrm"}, "trains one system"),
+    ],
+)
+def test_what_cannot_make_a_model_is_refused(speakers, settings, message):
+    with pytest.raises(spkid.SpkidError, match=message):
+        spkid.enroll(write("c", speakers, 2.0), "m", **SMALL, **settings)
+    assert not Path("m").exists()
+
+
+def edited(model, change):
+    with zipfile.ZipFile(model) as old, zipfile.ZipFile("edited", "w") as new:
+        header = json.loads(old.read("model.json"))
+        change(header)
+        new.writestr("model.json", json.dumps(header))
+        for name in set(old.namelist()) - {"model.json"}:
+            new.writestr(name, old.read(name))
+    return "edited"
+
+
+def test_a_model_runs_no_code_and_damage_is_named(model):
+    Path("evil.py").write_text("open('ran', 'w')")
+    for name in (f"{os.getcwd()}/evil.py:X", "evil:X"):  # noqa: PTH109
+        with pytest.raises(spkid.SpkidError, match="not installed under an entry point"):
+            spkid.Recognizer(
+                edited(model, lambda h, name=name: h["design"].update(reducers=[name]))
+            )
+    assert not Path("ran").exists()
+    with pytest.raises(spkid.SpkidError, match="format 2, from a newer spkid"):
+        spkid.Recognizer(edited(model, lambda header: header.update(format=2)))
+    whole = model.read_bytes()
+    for damaged in (b"", whole[:-200], whole[:9000] + bytes(50) + whole[9050:]):
+        Path("damaged").write_bytes(damaged)
+        with pytest.raises(spkid.SpkidError, match="damaged: is damaged"):
+            spkid.Recognizer("damaged")
+
+
+def test_a_model_of_format_1_still_scores_the_same_and_takes_more_speakers():
+    expected = json.loads(STORED.with_suffix(".json").read_text())
+    recognizer = spkid.Recognizer(STORED)
+    scores = [recognizer.identify(speech(k), 16_000).score for k in range(3)]
+    assert scores == pytest.approx(expected, abs=0.02)
+    added = spkid.enroll(write("new", [2]), shutil.copy(STORED, "m"), add=True, progress=False)
+    assert added.speakers == NAMES
+
+
+def test_the_threshold_holds_on_other_chapters(data):
+    """Enrolment speech alone: one chapter enrols, and the speakers' others test."""
+    rows = pd.read_csv(data / "readers/manifest.csv", dtype=str).query("split == 'train'")
+    rows["path"] = [data / "readers" / path for path in rows["path"]]
+    sessions = rows.groupby("speaker")["session"]
+    is_first, has_more = (
+        rows["session"] == sessions.transform("first"),
+        sessions.transform("nunique") > 1,
+    )
+    is_known = rows["speaker"].isin(rows["speaker"][has_more].unique()[:8])
+    rows[is_known & is_first].to_csv("manifest.csv", index=False)
+    spkid.enroll("manifest.csv", "m", progress=False)
+    tests, others = rows[is_known & ~is_first], rows[~is_known].groupby("speaker").head(1)
+    named = [one.speaker for one in spkid.identify("m", tests["path"])]
+    assert np.mean(tests["speaker"] == named) > 0.7
+    assert np.mean([one.speaker is None for one in spkid.identify("m", others["path"])]) > 0.75

@@ -55,7 +55,7 @@ def test_a_mixtures_step_is_scikit_learns():
     peer = GaussianMixture(
         3,
         covariance_type="diag",
-        tol=np.inf,
+        tol=1e9,
         max_iter=2,
         weights_init=start.weights,
         means_init=start.means,

@@ -97,7 +97,9 @@ def run_enrolment(
         return partial(Augmented, seed=derive_seed(design.seed, *identity))
 
     def at_speed(speed: float) -> Callable[[Sound], Sound]:
-        return lambda sound: augment(speed)(Sped(sound, speed))
+        """Augmented voices reject strangers better, but only `USUAL` makes up for their bias."""
+        sped = partial(Sped, speed=speed)
+        return (lambda sound: augment(speed)(sped(sound))) if design.is_default else sped
 
     utterances = [material.utterances[row] for row in speech.index]
     probed = ranks_within(person, np.random.default_rng(design.seed)) < PROBES

@@ -36,9 +36,11 @@ def find_threshold(voices: Voices, train: Train, usual: Threshold | None) -> Thr
     folds = max(min(people, FOLDS), people // STRANGERS)
     trials = [_fold(voices, train, fold, folds) for fold in range(min(folds, FOLDS))]
     known, strange = (np.concatenate(scores) for scores in zip(*trials, strict=True))
-    is_known = np.repeat([True, False], [len(known), len(strange)])
-    (slope,), offset = calibrate([np.concatenate([known, strange])], is_known, prior=0.5)
-    found = Threshold(float(np.clip(-offset / slope, strange.mean(), known.max())), float(slope))
+    scores = np.concatenate([known, strange])
+    (slope,), offset = calibrate([scores], np.arange(len(scores)) < len(known), prior=0.5)
+    # Trials that show no difference must not flatten the scores, or move the threshold beyond them.
+    at = np.clip(-offset / slope, strange.mean(), max(known.mean(), strange.max()))
+    found = Threshold(float(at), float(max(slope, 1 / (scores.std() or 1))))
     if usual is None:
         return found
     weight = people**2 / (people**2 + FEW**2)

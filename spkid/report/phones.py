@@ -188,7 +188,7 @@ def _papers(view: View) -> Section:
     rows = [{"name": name, **dict(zip(keys, own, strict=True))} for name, own in _PRINTED.items()]
     columns = [
         Column("name", "Classifier"),
-        Column("journal", "Journal (%)", ".1%"),
+        Column("journal", "Journal (%)", ".2%"),
         Column("conference", "Conference (%)", ".1%"),
         Column("ms", "Journal, a segment (ms)", ".1f"),
     ]

@@ -73,7 +73,7 @@ def test_a_textgrid_may_be_utf16_and_its_tier_named():
         ("../x.ctm", "a 1 0 0,2 a\n", r"x.ctm, line 1: '0,2' is no time"),
         ("../x.ctm", "a 1 0 nan a\n", r"x.ctm, line 1: a segment cannot run"),
         ("../x.ctm", "a 0 0.2 a\n", r"x.ctm, line 1: expected 'name channel"),
-        ("../x.ctm", "b 1 0 0.2 a\n", r"x.ctm labels b, but c has no audio"),
+        ("../x.ctm", "b 1 0 0.2 a\n", r"x.ctm: c has no audio for b"),
         ("a.TextGrid", TEXTS["a.TextGrid"].replace('1\n"ʃ', '9\n"ʃ'), r"line 34: .* past the"),
         ("a.TextGrid", TEXTS["a.TextGrid"][:-9], r"a.TextGrid, line \d+: expected a number"),
         ("a.TextGrid", TEXTS["a.TextGrid"] + '1\n2\n"x"\n', r"line 36: there is more"),

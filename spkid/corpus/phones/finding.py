@@ -83,8 +83,8 @@ def find_labels(corpus: Corpus, home: Path, given: Path | None, tier: str | None
         found = found if found.alignments or not lists else _in_files(corpus, lists)
     if found.strays and not found.alignments:
         raise SpkidError(
-            f"{found.source} labels {first_few(found.strays, 3)}, but {corpus.name} has no audio "
-            "of such names; use the files' names without their extensions, or Kaldi's names"
+            f"{found.source}: {corpus.name} has no audio for {first_few(found.strays, 3)}; "
+            "name labels as their audio files are named, without the extension, or as Kaldi does"
         )
     if not found.alignments:
         raise SpkidError(

@@ -1,5 +1,7 @@
 """The `spkid` command: one thin module for each subcommand."""
 
+import atexit
+import gc
 import signal
 import sys
 from importlib.metadata import version
@@ -60,6 +62,8 @@ def _root(
 
 def main() -> None:
     """Exit with 0 on success, 1 if some cell failed, and 2 on bad input."""
+    gc.set_threshold(100_000)  # the libraries' imports make many objects, and little garbage
+    atexit.register(gc.freeze)  # nor is there any use in looking for it at the end
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that we clean up
     sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:

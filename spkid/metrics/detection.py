@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from spkid.compute import Array, blocks, kernel, parallel_map
 from spkid.errors import SpkidError, first_few
-from spkid.metrics.roc import crossing, hull, hull_eers
+from spkid.metrics.roc import crossing, hull
 
 CHUNK = 1 << 17  # scores sorted at once: few enough to stay in the cache
 
@@ -57,12 +57,13 @@ class ErrorCounts:
     """
 
     def __init__(self, targets: ArrayLike) -> None:
-        scores = checked(targets, "target")
-        self.thresholds, repeats = np.unique(scores, return_counts=True)
-        self.misses = np.cumsum(repeats) - repeats
+        scores = np.sort(checked(targets, "target"))
+        self.misses = np.flatnonzero(np.append(True, scores[1:] != scores[:-1]))
+        self.thresholds = scores[self.misses]
         self.targets, self.nontargets = len(scores), 0
         self._reaching = np.zeros((2, len(self.thresholds)), np.int64)  # at or above; above
         self._lock = threading.Lock()
+        self._corners: tuple[Array, Array] | None = None
 
     def count(self, nontargets: Array, sign: int = 1) -> None:
         """Count flat scores that hold no NaN, from any thread. A sign of −1 takes them back."""
@@ -70,7 +71,8 @@ class ErrorCounts:
         reach.sort()
         counts = _reaching(reach, self.thresholds)
         with self._lock:
-            self._reaching += sign * counts
+            (np.add if sign > 0 else np.subtract)(self._reaching, counts, out=self._reaching)
+            self._corners = None
             self.nontargets += sign * len(nontargets)
 
     def add(self, nontargets: ArrayLike) -> Self:
@@ -82,9 +84,9 @@ class ErrorCounts:
 
     def rates(self) -> tuple[Array, Array]:
         """P_miss and P_fa on accepting all, at each threshold, and on rejecting all."""
-        misses = np.concatenate([[0], self.misses, [self.targets]])
-        false_alarms = np.concatenate([[self.nontargets], self._reaching[0], [0]])
-        return misses / self.targets, false_alarms / self.nontargets
+        misses = np.concatenate([[0], self.misses, [self.targets]], dtype=float)
+        alarms = np.concatenate([[self.nontargets], self._reaching[0], [0]], dtype=float)
+        return np.divide(misses, self.targets, misses), np.divide(alarms, self.nontargets, alarms)
 
     def roc(self) -> tuple[Array, Array]:
         """P_miss and P_fa at every bend of the ROC. Tied scores make a slanted step."""
@@ -92,10 +94,17 @@ class ErrorCounts:
         false_alarms = np.concatenate([[self.nontargets], self._reaching.T.ravel(), [0]])
         return misses / self.targets, false_alarms / self.nontargets
 
+    def hull(self) -> tuple[Array, Array]:
+        """P_miss and P_fa at the corners of the ROC's convex hull, where every cost is least."""
+        if self._corners is None:
+            p_miss, p_fa = self.rates()
+            corners = hull(p_miss, p_fa)
+            self._corners = p_miss[corners], p_fa[corners]
+        return self._corners
+
     def eer(self) -> float:
         """Where the ROC's convex hull crosses P_miss = P_fa."""
-        p_miss, p_fa = self.rates()
-        return float(hull_eers(p_miss[None], p_fa[None])[0])
+        return crossing(*self.hull())
 
     def eer_interpolated(self) -> float:
         """Where the ROC itself crosses P_miss = P_fa."""
@@ -103,13 +112,11 @@ class ErrorCounts:
 
     def min_dcf(self, point: OperatingPoint = OPERATING_POINTS["dcf10"]) -> float:
         """The least normalised detection cost over all thresholds."""
-        return float(point.cost(*self.rates()).min())
+        return float(point.cost(*self.hull()).min())
 
     def min_cllr(self) -> float:
         """Each side of the hull is a run of scores that best get one likelihood ratio."""
-        p_miss, p_fa = self.rates()
-        corners = hull(p_miss, p_fa)
-        shares = np.array([np.diff(p_miss[corners]), -np.diff(p_fa[corners])])
+        shares = np.abs(np.diff(self.hull()))
         total = np.broadcast_to(shares.sum(axis=0), shares.shape)
         held = shares > 0
         return float(shares[held] @ np.log2(total[held] / shares[held]) / 2)
@@ -118,7 +125,7 @@ class ErrorCounts:
 @kernel
 def _reaching(scores: Array, thresholds: Array) -> Array:
     """How many sorted scores are at or above each sorted threshold, and how many above it."""
-    counts, passed = np.empty((2, len(thresholds)), np.int64), 0
+    counts, passed = np.empty((2, len(thresholds)), np.int32), 0
     for index, threshold in enumerate(thresholds):
         while passed < len(scores) and scores[passed] < threshold:
             passed += 1

@@ -352,6 +352,7 @@ def tiles(
         "facet": {"field": "panel", "type": "nominal", "sort": order, "title": None},
         "columns": max(1, 660 // size[0]),
         "spec": {"encoding": encoding, "layer": layers, "width": size[0], "height": size[1]},
+        "resolve": {"axis": {"x": "independent" if x.kind == "ordinal" else "shared"}},
     }
     kept = [line | {"series": "", "panel": printable(line["panel"])} for line in lines]
     return Figure(name, caption, _spec(body, *size, {}), kept, 1)

@@ -193,7 +193,7 @@ def _paper(view: View) -> Section:
         "printed", "Word accuracy (%) on Aurora-2, as printed", columns, rows, measured=False
     )
     text = (
-        "Gemmeke, Hurmalainen, Virtanen and Sun (2011), who trained on 8,440 utterances. These "
+        "Gemmeke, Hurmalainen, Virtanen and Sun (2011), with far more training speech. These "
         "figures were not measured here."
     )
     return Section("paper", "What the paper prints", text, [plain(table)])

@@ -14,18 +14,23 @@ WEIGHT = 1.5  # of the exemplars' log likelihoods beside the mixtures'
 
 
 class Balance(NamedTuple):
-    """What depends on an utterance's SNR. Strong penalties would let loud noise pass for speech."""
+    """What depends on an utterance's SNR.
+
+    Long windows tell speech from noise best, and short ones fit a new speaker best. In loud noise,
+    strong penalties would leave too little speech.
+    """
 
     above: float  #: dB, as estimated
-    speech: float  #: the penalties
-    noise: float
+    window: int  #: frames
+    speech_sparsity: float
+    noise_sparsity: float
     silence: float  #: the share of the greatest speech activation that stands for silence
 
 
 BALANCES = (
-    Balance(22.0, 2.0, 1.5, 0.008),
-    Balance(5.0, 1.0, 0.5, 0.012),
-    Balance(-np.inf, 0.65, 0.0, 0.012),
+    Balance(22.0, 20, 2.0, 1.5, 0.008),
+    Balance(5.0, 30, 1.0, 0.5, 0.012),
+    Balance(-np.inf, 30, 0.65, 0.0, 0.012),
 )
 
 

@@ -11,7 +11,6 @@ from spkid.harness.digits.recognisers import (
     Spoken,
     Timed,
     Training,
-    dictionary,
     mixtures,
     separations,
     state_labels,
@@ -20,7 +19,7 @@ from spkid.harness.digits.recognisers import (
 from spkid.harness.digits.systems import System
 from spkid.harness.rows import Row, Tables
 from spkid.metrics.words import WordErrors, word_accuracy, word_errors
-from spkid.sparse.evidence import combined, filtered, state_scores
+from spkid.sparse.evidence import combined, filtered
 from spkid.sparse.viterbi import Decoder
 
 #: What a word costs, on the scale of each system's log likelihoods.
@@ -52,23 +51,23 @@ class DigitCell:
         if name != "sparse":
             fitted.append(model := mixtures(training, name != "gmm-hmm"))
         if sparse:
-            fitted.append(exemplars := dictionary(training, sparse))
             separated, seconds = separations(training, sparse, self.test)
-            if (count := len(exemplars.value.labels)) < sparse.exemplars:
+            fitted += separated.dictionaries
+            count = min(len(built.value.labels) for built in separated.dictionaries)
+            if count < sparse.exemplars:
                 row["note"] = f"the training speech has only {count:,} different exemplars"
             shown = int(labels.has_speech.argmax())
-            parts = np.array([magnitudes[shown], *separated[shown].separation[:2]])
+            parts = np.array([magnitudes[shown], *separated.parts[shown][:2]])
             tables["example"] = [{"place": shown, "parts": parts[:, :SHOWN]}]
 
         def scores(place: int) -> Array:
             heard = magnitudes[place]
             if not sparse:
                 return model.value.scores(cepstra(heard))
-            separation, silence = separated[place]
-            own = state_scores(separation, exemplars.value.labels, silence)
+            own = separated.scores[place]
             if name == "sparse":
                 return own
-            versions = heard, filtered(heard, separation)
+            versions = heard, filtered(heard, separated.parts[place])
             return combined(own, *(model.value.scores(cepstra(one)) for one in versions))
 
         decoder = Decoder(training.words, PENALTIES[name])

@@ -1,6 +1,6 @@
 """Train the recognisers and score speech with them. Neighbouring cells share each step."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 from time import perf_counter
@@ -15,7 +15,7 @@ from spkid.harness.plugins import Plugin
 from spkid.harness.speech import Rows
 from spkid.harness.stored import Stored
 from spkid.sparse.activation import Method
-from spkid.sparse.evidence import Balance, balance_at
+from spkid.sparse.evidence import Balance, balance_at, state_scores
 from spkid.sparse.exemplars import Dictionary, Separation, cut, draw_windows
 from spkid.sparse.hmm import StateMixtures, label_states
 from spkid.sparse.viterbi import SILENT, state_count
@@ -78,9 +78,9 @@ def mixtures(training: Training, is_multi: bool) -> Timed[StateMixtures]:
     return timed(fit)
 
 
-@lru_cache(maxsize=1)
-def dictionary(training: Training, sparse: Sparse) -> Timed[Dictionary]:
-    labels, window = state_labels(training).value, sparse.window
+@lru_cache(maxsize=2)
+def dictionary(training: Training, sparse: Sparse, window: int) -> Timed[Dictionary]:
+    labels = state_labels(training).value
     speech, noise = training.clean.magnitudes(), training.noise.features(training.clean.frames)
     is_real = sparse.dictionary in ("real", "combined")
 
@@ -102,26 +102,31 @@ def dictionary(training: Training, sparse: Sparse) -> Timed[Dictionary]:
 
 
 class Separated(NamedTuple):
-    separation: Separation
-    silence: float
+    """A test's utterances, by their place in it."""
+
+    parts: dict[int, Separation]
+    scores: dict[int, Array]
+    dictionaries: list[Timed[Dictionary]]
 
 
 @lru_cache(maxsize=1)
-def separations(training: Training, sparse: Sparse, test: Spoken) -> Timed[dict[int, Separated]]:
-    """By the utterance's place in the test."""
-    exemplars, heard = dictionary(training, sparse).value, test.magnitudes()
-    method = Method(sparse.iterations, sparse.device)
-    given = {"speech": sparse.speech_sparsity, "noise": sparse.noise_sparsity}
-    fixed = {kind: penalty for kind, penalty in given.items() if penalty is not None}
+def separations(training: Training, sparse: Sparse, test: Spoken) -> Timed[Separated]:
+    heard, method = test.magnitudes(), Method(sparse.iterations, sparse.device)
+    fixed = sparse.model_dump(include=set(Balance._fields), exclude_none=True)
+    groups: dict[Balance, list[int]] = {}
+    for place, frames in enumerate(heard):
+        groups.setdefault(balance_at(estimate_snr(frames))._replace(**fixed), []).append(place)
+    built = {window: dictionary(training, sparse, window) for window in {b.window for b in groups}}
 
-    def separate() -> Iterator[tuple[int, Separated]]:
-        groups: dict[Balance, list[int]] = {}
-        for place, frames in enumerate(heard):
-            groups.setdefault(balance_at(estimate_snr(frames))._replace(**fixed), []).append(place)
-        for (_, speech, noise, silence), places in groups.items():
-            own = [heard[place] for place in places]
+    def separate() -> Separated:
+        done = Separated({}, {}, list(built.values()))
+        for (_, window, speech, noise, silence), places in groups.items():
+            exemplars, own = built[window].value, [heard[place] for place in places]
             found = exemplars.separate(own, speech, noise, method, sparse.hop)
-            yield from zip(places, (Separated(one, silence) for one in found), strict=True)
+            for place, one in zip(places, found, strict=True):
+                done.parts[place] = one
+                done.scores[place] = state_scores(one, exemplars.labels, silence)
+        return done
 
-    exemplars.separate([heard[0][:1]], 1.0, 1.0, method, sparse.hop)  # compile before the clock
-    return timed(lambda: dict(separate()))
+    built[min(built)].value.separate([heard[0][:1]], 1.0, 1.0, method, 1)  # compile first
+    return timed(separate)

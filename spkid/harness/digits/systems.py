@@ -9,6 +9,7 @@ from spkid.errors import SpkidError, unknown
 from spkid.harness import spec
 from spkid.harness.rows import Row
 from spkid.harness.runner import check_count
+from spkid.sparse.evidence import BALANCES
 
 NAMES = ["gmm-hmm", "gmm-hmm-multi", "sparse", "sparse-hybrid"]
 _PENALTIES = "0,0.3,0.65,1,1.5,2,3"
@@ -22,7 +23,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "snrs": [5.0],
         "held_out": True,
     },
-    "exemplars": {"systems": ["sparse[exemplars=250,500,1000,2000,4000,8000,16000]"]},
+    "exemplars": {"systems": ["sparse[window=30,exemplars=250,500,1000,2000,4000,8000,16000]"]},
     "iterations": {"systems": ["sparse[iterations=200,250,300,none]"]},
     "window": {"systems": ["sparse[window=20,30]", "sparse-hybrid[window=20,30]"]},
 }
@@ -32,11 +33,11 @@ _Penalty = Annotated[float, Field(ge=0, le=100)] | None
 
 
 class Sparse(BaseModel):
-    """A sparse system's parameters. With no sparsity given, each utterance's SNR sets it."""
+    """A sparse system's parameters. Each utterance's SNR sets a window or sparsity of None."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
 
-    window: Annotated[int, Field(ge=1, le=60)] = 30
+    window: Annotated[int, Field(ge=1, le=60)] | None = None
     hop: Annotated[int, Field(ge=1)] = 3
     exemplars: _Size = 4000
     noise_exemplars: _Size = 4000
@@ -87,6 +88,6 @@ def _sparse(text: str, given: dict[str, Any]) -> Sparse:
         raise SpkidError(
             f"{text}: {first['loc'][0]} cannot be {first['input']!r}: {first['msg']}"
         ) from error
-    if sparse.hop > sparse.window:
+    if sparse.hop > (sparse.window or min(balance.window for balance in BALANCES)):
         raise SpkidError(f"{text}: a hop of {sparse.hop} would leave frames out of every window")
     return sparse

@@ -8,6 +8,8 @@ import numpy as np
 from spkid.compute import Array, kernel
 from spkid.sparse.activation import Method
 
+NEGLIGIBLE = 1e-6  # of a window's greatest activation: the plain updates leave none at zero
+
 
 class Separation(NamedTuple):
     """By frame, averaged over the windows that hold it."""
@@ -114,7 +116,7 @@ def cut(utterances: Sequence[Array], places: Array, window: int, fill: int | Non
 def _overlap(found: Array, starts: Array, exemplars: Array, labels: Array, sums: Array) -> None:
     window, bands = exemplars.shape[1:]
     for row, start in enumerate(starts):
-        for exemplar in np.flatnonzero(found[row]):
+        for exemplar in np.flatnonzero(found[row] > NEGLIGIBLE * found[row].max()):
             weight, is_speech = found[row, exemplar], exemplar < len(labels)
             for frame in range(window):
                 out = sums[start + frame, 0 if is_speech else bands :]

@@ -49,7 +49,7 @@ def open_device(name: str) -> Device:
     reasons = []
     for module, place in (("cupy", None), ("torch", "cuda")):
         try:
-            device = Device(import_module(module), place)
+            device = Device(import_module(f"array_api_compat.{module}"), place)
             device.put(np.ones(1, np.float32))
         except Exception as error:  # each library has errors of its own for a missing driver
             reasons.append(f"{module}: {' '.join(str(error).split())[:100]}")

@@ -80,7 +80,7 @@ def test_every_system_hears_the_digits_and_noise_costs_some(run):
 
 def test_odd_utterances_are_scored_and_named(run):
     silent, short, new = (
-        run.tables["transcripts"].iloc[place::15].fillna("") for place in (12, 13, 14)
+        run.tables["transcripts"].iloc[place::15].fillna({"heard": ""}) for place in (12, 13, 14)
     )
     assert (set(silent["heard"]), set(silent["errors"])) == ({""}, {2})
     assert set(short["errors"]) <= {0, 1}

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 _ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",  # a new interpreter would import from the working folder
     "OPENBLAS_THREAD_TIMEOUT": "4",  # its idle threads would spin on cores that a solver needs
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e18",  # or a process that grows is replaced, unprepared
 }
 
 

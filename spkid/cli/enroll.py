@@ -8,12 +8,14 @@ import typer
 import spkid
 from spkid.cli import options
 from spkid.cli.options import Texts, option, switch
+from spkid.errors import first_few
 
 
 def enroll(
     corpus: Annotated[str, typer.Argument(metavar="CORPUS", help="Audio, as for bench.")],
     model: Annotated[Path, option("FILE", "The model to write.")],
     add: Annotated[bool, switch("--add", "Add to the model that FILE holds.")] = False,
+    speaker: Annotated[str | None, option("NAME", "Who speaks in all of CORPUS.")] = None,
     overwrite: Annotated[bool, switch("--overwrite", "Replace FILE.")] = False,
     background: Annotated[
         str | None, option("CORPUS", "Other speakers, who help it to know a stranger.")
@@ -33,6 +35,7 @@ def enroll(
     """Train a system on a corpus's speakers, and write it as one model file."""
     done = spkid.enroll(**locals())
     print(f"{model}: {len(done.speakers):,} speakers, after {done.utterances:,} new utterances")
+    print(f"New: {first_few(done.new_speakers, 10) or 'nobody'}")
     print(f"System: {done.system}")
     for warning in done.warnings:
         print(f"Note: {warning}")

@@ -51,8 +51,16 @@ def plugin_digest(factory: Any, params: Mapping[str, Any]) -> str:
 
 
 def named_files(params: Mapping[str, Any]) -> list[str]:
-    texts = (value for value in params.values() if isinstance(value, str))
-    return list(filter(os.path.isfile, texts))
+    """With an ONNX model go the files beside it that it names: they hold its weights."""
+    paths = (Path(value) for value in params.values() if isinstance(value, str))
+    files = [path for path in paths if path.is_absolute() and os.path.isfile(path)]  # noqa: PTH113
+    for model in [file for file in files if file.suffix.lower() == ".onnx"]:
+        graph = model.read_bytes()
+        beside = (file for file in sorted(model.parent.iterdir()) if file.is_file())
+        # Protocol buffers store a text after its length.
+        names = ((file, os.fsencode(file.name)) for file in beside)
+        files += [file for file, name in names if b"location\x12%c%b" % (len(name), name) in graph]
+    return list(map(str, files))
 
 
 @cache

@@ -78,7 +78,8 @@ class Enroller:
         self._plugin, self._X, self._y, self._seed = system.solver, X, y, system.seed(seed)
         self._solver = system.solver.build(self._seed)
         self.stops: list[str | None] = []
-        if isinstance(self._solver, Backend) and self._solver.learns:
+        self.is_backend = isinstance(self._solver, Backend)
+        if self.is_backend and self._solver.learns:
             self._solver.learn(X, y)
 
     def enroll(self, X: Array, owner: Array, negatives: Array | slice = slice(None)) -> Models:
@@ -104,7 +105,7 @@ class Enroller:
 
     def cohort(self, rows: Array, owner: Array) -> list[Models]:
         """Models from these rows of the background. No SVM has its own speaker as a negative."""
-        fold = self._y % (1 if isinstance(self._solver, Backend) else FOLDS)
+        fold = self._y % (1 if self.is_backend else FOLDS)
         parts = []
         for own in np.unique(fold[rows]):
             is_in = fold[rows] == own

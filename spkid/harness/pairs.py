@@ -19,6 +19,7 @@ from spkid.harness.system import System
 from spkid.harness.training import compile_once
 from spkid.metrics import ErrorCounts
 from spkid.metrics.normalisation import Standard
+from spkid.within import speaker_means
 
 HELD_SHARE = 0.3  # of the background's speakers, for tuning and calibration
 HELD_MOST = 200
@@ -62,7 +63,17 @@ class Pairs:
             rows, owner = self._as_models(np.arange(len(y)), COHORT_MODELS)
             cohort, size = enroller.cohort(rows, owner), owner.max() + 1
         seconds = perf_counter() - began
-        by_model = self._standards(system, models, X) if system.norm.name == "asnorm" else None
+
+        def against_cohort(vectors: Array) -> Array:
+            return np.hstack([part.matrix(vectors) for part in cohort])
+
+        by_model = None
+        if system.norm.name == "asnorm" and enroller.is_backend:
+            by_model = self._standards(system, models, X)
+        elif system.norm.name == "asnorm":
+            # An SVM's own negatives lie on its margin, so its enrolment is tested in its place.
+            means = speaker_means(against_cohort(own), self.owner)[0].astype(np.float32)
+            by_model = Standard.of(means, system.norm.kept(size))
 
         def score(tests: Rows) -> Array:
             vectors = fitted.vectors(tests, centred)
@@ -73,12 +84,13 @@ class Pairs:
                 return scores
 
             def standard(rows: slice) -> Standard:
-                against = np.hstack([part.matrix(vectors[rows]) for part in cohort])
-                return Standard.of(against, system.norm.kept(size))
+                return Standard.of(against_cohort(vectors[rows]), system.norm.kept(size))
 
             by_test = Standard.join(parallel_map(standard, blocks(len(vectors), 512)))
             normal = by_test.apply(scores, self.test)
-            return normal if by_model is None else (normal + by_model.apply(scores, self.model)) / 2
+            if by_model is None:
+                return normal
+            return np.asarray((normal + by_model.apply(scores, self.model)) / 2)
 
         return Trained(score, fitted, seconds, enroller.stops)
 

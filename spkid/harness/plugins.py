@@ -3,6 +3,8 @@
 import importlib
 import importlib.util
 import inspect
+import os
+import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -124,9 +126,15 @@ def kind_of(name: str) -> Kind:
 
 
 def anchor(text: str, folder: Path) -> str:
-    """Make the path in a `file.py:Class[...]` or an `onnx:FILE` absolute, from `folder`."""
+    """Make a plugin's paths absolute, from `folder`: its own, and its parameters' files."""
     if text.startswith("onnx:"):
         return spec.write("onnx", {"model": str((folder / text[5:]).expanduser().absolute())})
+    for value in {
+        v for params in spec.parse(text)[1] for v in params.values() if isinstance(v, str)
+    }:
+        if {".", "/"} & set(value) and os.path.isfile(path := (folder / value).absolute()):  # noqa: PTH113
+            written = rf"""(?<=[=,])\s*(['"]?){re.escape(value)}\1\s*(?=[,\]])"""
+            text = re.sub(written, repr(str(path)).replace("\\", r"\\"), text)
     file, marker, rest = text.partition(".py:")
     return (
         f"{(folder / file).expanduser().absolute()}{marker}{rest}"

@@ -51,6 +51,11 @@ def split_corpus(name: str, utterances: list[Utterance], labels: Labels, seed: i
             "No speaker has two recording sessions, so this is the paper's random 80/20 split. "
             f"It flatters: {FLATTERS}"
         ] * (kind == "random")
+        if 2 * (tested := len(np.unique(numbers[is_test]))) < min(len(speakers), 20):
+            warnings.append(
+                f"Only {tested} of the {len(speakers):,} speakers could be tested, so the figures "
+                "say little of the others."
+            )
     # A silent clip tells nothing of a voice, but a speaker who has no other must still be enrolled.
     is_train = ~is_test & labels.has_speech
     is_train |= ~is_test & ~np.isin(numbers, numbers[is_train])

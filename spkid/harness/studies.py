@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spkid.errors import SpkidError
 from spkid.harness.finish import Benchmark, check_out, finish
 from spkid.harness.study import BenchStudy, DigitStudy, PhoneStudy, VerifyStudy, make_study
 from spkid.harness.workshop import open_workshop
@@ -83,7 +84,22 @@ def verify(
 
         claim = partial(check_out, out, overwrite)
         run, rows, scores = run_verification(study, shop, run_commands, claim)
-    return replace(finish(run, out, overwrite, scores), estimates=estimates_of(rows))
+    stale = _score_files(out) - scores.keys() if out and overwrite else set()
+    done = finish(run, out, overwrite, scores)
+    for name in stale:
+        (done.out / name).unlink()
+    return replace(done, estimates=estimates_of(rows))
+
+
+def _score_files(out: str | Path) -> set[str]:
+    """Those of the run that a folder holds."""
+    from spkid.report.read import read_run
+
+    try:
+        listed = " ".join(read_run(Path(out)).tables["results"]["scores"].dropna()).split()
+    except (SpkidError, KeyError):
+        return set()
+    return {file.name for file in Path(out).glob("scores*")}.intersection(listed)
 
 
 def phones(

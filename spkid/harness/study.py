@@ -27,7 +27,9 @@ def _names(value: Any) -> Any:
 def _sizes(value: Any) -> Any:
     """ "all" means the whole corpus alone, which every study runs: so, no further sizes."""
     items = [value] if isinstance(value, int) else _names(value)
-    return [item for item in items if item != "all"] if isinstance(items, list) else items
+    if not isinstance(items, list | tuple):
+        return items
+    return [item for item in items if str(item).lower() != "all"]
 
 
 def _numbers(value: Any) -> Any:
@@ -81,7 +83,9 @@ class Study(Settings):
     """The settings that both speaker protocols have."""
 
     background: Text | None = None
-    preset: Literal["paper", "best"] | None = None
+    preset: (
+        Annotated[Literal["paper", "best"], BeforeValidator(lambda text: str(text).lower())] | None
+    ) = None
     features: Names | None = None
     reducers: Names | None = None
     solvers: Names | None = None
@@ -177,7 +181,12 @@ def _read_study(kind: type[Settings], path: Path) -> dict[str, Any]:
     try:
         table = tomllib.loads(read_text(path))
     except tomllib.TOMLDecodeError as error:
-        raise SpkidError(f"{path}: not valid TOML: {error}") from error
+        hint = "; write a path with backslashes in single quotes" * ("\\" in read_text(path))
+        raise SpkidError(f"{path}: not valid TOML: {error}{hint}") from error
+    if not table:
+        raise SpkidError(f"{path}: holds no settings")
+    for flag in table.keys() & {"out", "overwrite", "scheduler", "fresh", "run_commands"}:
+        raise SpkidError(f"{path}: {flag} is no setting of a study; give it as a flag")
     if isinstance(table.get("format"), int) and table["format"] > FORMAT:
         raise SpkidError(f"{path}: has format {table['format']}, from a newer spkid; upgrade spkid")
     settings = _anchored(_validate(kind, table, f"{path}: "), path.parent)

@@ -1,5 +1,7 @@
 """Filter banks, covariances, supervectors and neural models, on synthetic speech."""
 
+from pathlib import Path
+
 import kaldi_native_fbank as kaldi
 import numpy as np
 import onnx
@@ -17,6 +19,8 @@ from spkid.corpus.augment import Augmented, Sped
 from spkid.features import ONNX, Covariance, Supervector, fbank, track_pitch
 from spkid.features.mixture import Mixture
 from spkid.features.signal import is_narrowband
+from spkid.harness.code import named_files
+from spkid.harness.plugins import anchor, resolve
 
 SPOKEN = SyntheticUtterance(0, 1, 0, 0, 3.0)
 SPEECH = SPOKEN.read()[0]
@@ -185,3 +189,12 @@ def test_features_join_and_the_best_system_beats_plain_statistics(recordings):
     (best,) = spkid.bench("c", preset="best", progress=False).results.itertuples()
     assert best.status == "ok"
     assert best.eer < plain["eer"][0]
+
+
+def test_a_models_own_files_are_found_from_any_folder(tmp_path):
+    Path("sub").mkdir()
+    bands_model("whole.onnx")
+    onnx.save(onnx.load("whole.onnx"), "sub/m.onnx", save_as_external_data=True, location="m.data")
+    Path("sub/data").write_text("something else")
+    (plugin,) = resolve("feature", anchor("onnx[model=m.onnx]", Path("sub")))
+    assert named_files(plugin.params) == [str(tmp_path / "sub" / n) for n in ("m.onnx", "m.data")]

@@ -31,7 +31,7 @@ def test_sessions_never_cross_the_split(seed):
     split = split_unread(corpus(rows), seed)
     tested = {row for row, is_test in zip(rows, split.is_test, strict=True) if is_test}
     enrolled = {row for row, is_test in zip(rows, split.is_test, strict=True) if not is_test}
-    assert (split.kind, split.warnings) == ("sessions", [])
+    assert split.kind == "sessions"
     assert not tested & enrolled
     assert all(session is not None for _, session in tested)
     assert {speaker for speaker, _ in enrolled} == set(split.speakers)
@@ -40,6 +40,11 @@ def test_sessions_never_cross_the_split(seed):
     np.testing.assert_array_equal(
         split_unread(corpus(rows[::-1]), seed).is_test[::-1], split.is_test
     )
+
+
+def test_it_is_said_when_hardly_anyone_has_two_sessions():
+    split = split_unread(corpus([(f"s{n % 12}", "x") for n in range(36)] + [("s0", "y")]), 0)
+    assert split.warnings[0].startswith("Only 1 of the 12 speakers could be tested")
 
 
 def test_about_a_fifth_is_held_out_and_the_seed_picks_it():

@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -62,7 +63,7 @@ def test_a_clip_scores_alike_in_any_form_and_company(model):
     alone = recognizer.identify_file("a.wav")
     quiet, again, fast = spkid.identify(model, ["quiet.flac", "a.wav", "fast.wav"])
     assert again == alone == recognizer.identify(samples, 16_000)._replace(path="a.wav")
-    whole = recognizer.identify((samples * 32767).astype(np.int16), 16_000)
+    whole = recognizer.identify((samples * 32767).astype(np.int32), 16_000)
     assert [quiet.score, fast.score, whole.score] == pytest.approx([alone.score] * 3, abs=0.3)
     padded = recognizer.identify(np.concatenate([samples, np.zeros(400_000), samples]), 16_000)
     assert padded.speaker == alone.speaker
@@ -115,7 +116,7 @@ def test_speakers_are_added_without_the_old_audio(model, cli):
     "system",
     [
         {"reducers": "lda", "solvers": "plda", "norm": "asnorm"},
-        {"reducers": "mpca+pfa[n_components=5]", "solvers": "mine.py:Mine", "norm": "tnorm"},
+        {"reducers": "mpca+pfa[n_components=15]", "solvers": "mine.py:Mine", "norm": "tnorm"},
     ],
 )
 def test_other_systems_are_stored_with_a_background(system):
@@ -196,3 +197,42 @@ def test_the_threshold_holds_on_other_chapters(data):
     named = [one.speaker for one in spkid.identify("m", tests["path"])]
     assert np.mean(tests["speaker"] == named) > 0.7
     assert np.mean([one.speaker is None for one in spkid.identify("m", others["path"])]) > 0.75
+
+
+def in_a_room(*parts):
+    """With a faint noise of changing level throughout."""
+    samples, random = np.concatenate(parts), np.random.default_rng(0)
+    swell = 1 + 0.8 * np.sin(np.arange(len(samples)) / 2000)
+    return samples + 3e-3 * parts[0].std() * swell * random.normal(size=len(samples))
+
+
+def test_a_pause_is_neither_scored_nor_enrolled(model):
+    recognizer, pause = spkid.Recognizer(model), np.zeros(160_000)
+    alone, paused = (
+        recognizer.identify(in_a_room(speech(1), *more), 16_000) for more in ([], [pause])
+    )
+    assert paused.score == pytest.approx(alone.score, abs=0.7)
+    Path("flat").mkdir()
+    soundfile.write("flat/ann.wav", in_a_room(speech(0), pause, speech(0, 1), pause), 16_000)
+    soundfile.write("flat/bob.flac", speech(1), 16_000)
+    done = spkid.enroll("flat", "m", **SMALL)
+    assert (done.speakers, done.utterances) == (["ann", "bob"], 3)
+    soundfile.write("flat/cy.wav", np.random.default_rng(0).normal(0, 0.1, 48_000), 16_000)
+    with pytest.raises(spkid.SpkidError, match="no speech of cy"):
+        spkid.enroll("flat", "other", **SMALL)
+
+
+def test_additions_at_once_are_both_kept_and_wrong_names_are_refused(model, cli):
+    Path(shutil.copy(model, "m")).chmod(0o600)
+    for number in (0, 2, 3):
+        soundfile.write(f"{number}.wav", speech(number, 0, 16.0), 16_000)
+
+    def add(number, name):
+        return cli("enroll", f"{number}.wav", "--model=m", "--add", "--speaker", name)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(add, (2, 3), ("two", "three")))
+    assert set(spkid.Recognizer("m").speakers) == {*NAMES[:2], "two", "three"}
+    assert Path("m").stat().st_mode & 0o777 == 0o600
+    assert "given to 'two' and to '007'" in add(0, "two").stderr
+    assert "the model knows 'two'" in add(0, "Two").stderr

@@ -94,6 +94,9 @@ def test_a_trial_scores_the_same_whatever_else_is_listed(voices):
     for row, tolerance in enumerate((1e-4, 0.2)):
         expected = read_scores(whole, row)[2][:7]
         np.testing.assert_allclose(read_scores(few, row)[2], expected, atol=tolerance)
+    (few.out / "scores-mine.txt").write_text("mine")
+    spkid.verify("e.npz", trials="trials", out=few.out, overwrite=True, progress=False)
+    assert {file.name for file in few.out.glob("scores*")} == {"scores.txt", "scores-mine.txt"}
 
 
 @pytest.mark.parametrize(

@@ -1,10 +1,15 @@
 """`spkid.enroll`."""
 
 import os
+import tempfile
+from getpass import getuser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import filelock
+
 from spkid.errors import SpkidError
+from spkid.harness.code import digest
 from spkid.harness.output import check_folder
 from spkid.harness.presets import PRESETS
 from spkid.harness.study import Study, make_study
@@ -22,6 +27,7 @@ def enroll(
     model: str | Path,
     *,
     add: bool = False,
+    speaker: str | None = None,
     overwrite: bool = False,
     progress: bool = True,
     run_commands: bool = False,
@@ -37,6 +43,8 @@ def enroll(
         The file.
     add : bool
         Whether to add these speakers, or more speech of known ones, to the model that is there.
+    speaker : str, optional
+        Who speaks in all of the corpus, which may then be a single file.
     overwrite : bool
         Whether to replace a file that is there.
     progress, run_commands : bool
@@ -53,11 +61,13 @@ def enroll(
     if given.get("preset") == "best":
         del given["preset"]
     study = make_study(Study, corpus, {"augment": PRESETS["best"]["augment"]} | given)
-    if os.path.lexists(path) and not (add or overwrite):
-        raise SpkidError(f"{model} exists; pass --add to enrol more speakers, or --overwrite")
     check_folder(path.parent, [path.name], overwrite=True)
-    preload = "spkid.harness.recogniser.training"
-    with open_workshop(preload, study.jobs, study.timeout, progress=progress) as shop:
-        from spkid.harness.recogniser.enrolling import run_enrolment
+    # Two runs on one model take turns, or one would undo the other.
+    with filelock.FileLock(Path(tempfile.gettempdir(), f"spkid-{digest(getuser(), path)}.lock")):
+        if os.path.lexists(path) and not (add or overwrite):
+            raise SpkidError(f"{model} exists; pass --add to enrol more speakers, or --overwrite")
+        preload = "spkid.harness.recogniser.training"
+        with open_workshop(preload, study.jobs, study.timeout, progress=progress) as shop:
+            from spkid.harness.recogniser.enrolling import run_enrolment
 
-        return run_enrolment(study, path, add, shop, run_commands)
+            return run_enrolment(study, path, add, speaker, shop, run_commands)

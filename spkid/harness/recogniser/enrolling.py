@@ -1,35 +1,29 @@
 """Carry out an enrolment: settle the system, read and cut the speech, vary it, and train."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from spkid.compute import Array, derive_seed
-from spkid.corpus import Corpus
+from spkid.compute import derive_seed
 from spkid.corpus.augment import Augmented, Sped
 from spkid.corpus.sound import Sound
-from spkid.errors import SpkidError, first_few
+from spkid.errors import SpkidError
 from spkid.features.signal import is_narrowband
 from spkid.harness.code import file_digest, named_files
 from spkid.harness.conditions import changed
 from spkid.harness.grid import make_grid
 from spkid.harness.material import (
-    Material,
     features_of,
-    open_corpus,
-    part_of,
-    refuse_shared_speakers,
 )
 from spkid.harness.norms import Norm
 from spkid.harness.plugins import resolve_apart
 from spkid.harness.presets import PRESETS
 from spkid.harness.recipe import Recipe
+from spkid.harness.recogniser.intake import open_corpora, take_in
 from spkid.harness.recogniser.model import Design, Model, load_voices
-from spkid.harness.recogniser.pieces import cut
 from spkid.harness.recogniser.training import Enrolment, check_storable
 from spkid.harness.speech import Rows
 from spkid.harness.study import Study
@@ -49,46 +43,24 @@ class Enrolled(NamedTuple):
     model: Path
     system: str
     speakers: list[str]  #: all that the model knows
-    utterances: int  #: added now, once cut
+    new_speakers: list[str]
+    utterances: int  #: of theirs that were added now, once cut
     warnings: list[str]
 
 
 def run_enrolment(
-    study: Study, path: Path, add: bool, shop: Workshop, run_commands: bool
+    study: Study, path: Path, add: bool, speaker: str | None, shop: Workshop, run_commands: bool
 ) -> Enrolled:
-    old = Model.load(path) if add else None
+    old, known, owners = None, [], {}
+    if add:
+        old, voices = Model.load(path), load_voices(path)
+        known = old.people
+        owners = dict(zip(voices.digest.tolist(), (known[k] for k in voices.person), strict=True))
     recipe, design = _system(study, old, shop)
-    corpora, notes = _corpora(study, old, run_commands)
+    corpora, notes = open_corpora(study, known, speaker, run_commands)
     features = features_of([recipe], corpora["gallery"])
-    whole = Material.read(corpora, [], shop)
-    if not study.skip_unreadable:
-        whole.extraction.require_readable()
-    whole.refuse_leaks(
-        whole.readable("background"), "background", whole.roles["gallery"], "enrolled"
-    )
-    for role, corpus in corpora.items():
-        rows = whole.readable(role)
-        pieces = cut([whole.utterances[r] for r in rows], [whole.surveys[r] for r in rows])
-        corpora[role] = replace(corpus, utterances=list(pieces))
-    _refuse_misnamed(whole)
-    material = Material.read(corpora, features, shop)
-    material.extraction.require_readable()
-
-    digests = np.array([survey.digest.hex() for survey in material.surveys], str)
-    is_new = np.isin(np.arange(len(digests)), np.unique(digests, return_index=True)[1])
-    is_new &= ~np.isin(digests, load_voices(path).digest if old else [])
-    if count := np.count_nonzero(~is_new & material.labels.has_speech):
-        notes.append(f"{count:,} utterances were enrolled already, and are left out.")
-    speech = Rows(material.speech, np.flatnonzero(is_new & material.labels.has_speech))
-    people, person = _people(material, speech, old.people if old else [])
-    heard = {whole.utterances[row].speaker for row in whole.roles["gallery"]}
-    if mute := sorted(heard - set(people)):
-        raise SpkidError(f"there is no new speech of {first_few(mute)}; add some, or remove them")
-    if not len(speech) or sum(map(bool, people)) < 2:
-        reason = (
-            "all of its speech is enrolled already" if old else "at least two speakers are needed"
-        )
-        raise SpkidError(f"{corpora['gallery'].name}: {reason}")
+    intake = take_in(corpora, features, known, owners, study.skip_unreadable, shop)
+    material, speech, people, person, digests, _ = intake
 
     def varied(rows: Rows, title: str, change: Callable[[Sound], Sound]) -> Rows:
         return Rows(changed(material, rows, change, title), np.arange(len(rows)))
@@ -115,7 +87,7 @@ def run_enrolment(
         speech,
         person,
         np.array([derive_seed(u.session) for u in utterances]),
-        digests[speech.index],
+        digests,
         probed,
         varied(speech[probed], "Making tests", augment("probe")),
         {speed: varied(speech, "Making other voices", at_speed(speed)) for speed in speeds},
@@ -123,9 +95,10 @@ def run_enrolment(
         old.narrowband if old else float(narrowband),
     )
     bar = shop.progress.add_task("Training and calibrating", total=1)
-    notes += _apart(shop, enrolment.write, path, add) + whole.warnings(whole.readable("gallery"))
+    notes += _apart(shop, enrolment.write, path, add) + intake.notes
     shop.progress.advance(bar)
-    return Enrolled(path, design.name, list(filter(None, people)), len(speech), notes)
+    named, new = (list(filter(None, some)) for some in (people, people[len(known) :]))
+    return Enrolled(path, design.name, named, new, sum(bool(people[k]) for k in person), notes)
 
 
 def _apart(shop: Workshop, function: Callable[..., Any], *args: Any) -> Any:
@@ -169,43 +142,3 @@ def _system(study: Study, old: Model | None, shop: Workshop) -> tuple[Recipe, De
         study.seed,
         {file: file_digest(file) for file in files},
     )
-
-
-def _corpora(
-    study: Study, old: Model | None, run_commands: bool
-) -> tuple[dict[str, Corpus], list[str]]:
-    corpus = open_corpus(study.corpus, run_commands)[1]
-    if corpus.embeddings is not None:
-        raise SpkidError(f"{corpus.name} holds no audio, so no model of it could identify audio")
-    is_test = np.array([utterance.split == "test" for utterance in corpus.utterances])
-    is_test &= not is_test.all()
-    notes = [f"The {is_test.sum():,} utterances marked as test are left out."] * bool(is_test.any())
-    corpora = {"gallery": part_of(corpus, np.flatnonzero(~is_test))}
-    if study.background is not None:
-        corpora["background"] = open_corpus(study.background, run_commands)[1]
-        names = {u.speaker for u in corpus.utterances}.union(old.people if old else ())
-        refuse_shared_speakers(corpora["background"], "background speakers", names, "enrolled")
-    return corpora, notes
-
-
-def _refuse_misnamed(material: Material) -> None:
-    first: dict[bytes, int] = {}
-    rows, speakers = np.flatnonzero(material.labels.has_speech).tolist(), material.labels.speakers
-    like = {row: first.setdefault(material.surveys[row].digest, row) for row in rows}
-    same = {row: other for row, other in like.items() if speakers[row] != speakers[other]}
-    if same:
-        raise SpkidError(f"the same speech is given to two speakers: {material.name_leaks(same)}")
-
-
-def _people(material: Material, speech: Rows, known: list[str]) -> tuple[list[str], Array]:
-    """The known people and then the new ones, with no name for the background's; and each row's."""
-    is_named = np.isin(speech.index, material.roles["gallery"])
-    places = {(True, name): place for place, name in enumerate(known) if name}
-    people, person = list(known), []
-    for row, named in zip(speech.index.tolist(), is_named.tolist(), strict=True):
-        key = named, material.utterances[row].speaker
-        if key not in places:
-            places[key] = len(people)
-            people.append(key[1] * named)
-        person.append(places[key])
-    return people, np.array(person, np.int64)

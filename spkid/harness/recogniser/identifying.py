@@ -9,12 +9,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from spkid.compute import Array, blocks, parallel_map, serial_blas
-from spkid.corpus.activity import find_speech, is_steady
 from spkid.corpus.audio import Clip
 from spkid.errors import SpkidError
-from spkid.features.signal import RATE, WINDOW, at_rate, is_narrowband
+from spkid.features.signal import RATE, at_rate, is_narrowband
 from spkid.harness.recogniser.model import Model
-from spkid.harness.recogniser.pieces import count_pieces
+from spkid.harness.recogniser.pieces import find_pieces
 
 NO_SPEECH = "no speech"
 
@@ -86,10 +85,12 @@ class Recognizer:
             yield from parallel_map(one, listed[some])
 
     def identify(self, samples: ArrayLike, rate: int) -> Identity:
-        """Mono samples: floats in [−1, 1], or integers at their type's full scale."""
+        """Mono samples: floats in [−1, 1], or integers of any width."""
         array = np.asarray(samples)
-        scaled = array / -np.iinfo(array.dtype).min if array.dtype.kind == "i" else array
-        return self._identify([(scaled, rate)], None)
+        if array.dtype.kind in "iu" and array.size:
+            array = array - array.mean()
+            array /= 2.0 ** np.ceil(np.log2(np.abs(array).max() + 1))
+        return self._identify([(array, rate)], None)
 
     def _identify(self, sound: Iterable[tuple[Array, int]], path: str | None) -> Identity:
         """Scores are the mean over pieces as long as the enrolled ones, by their speech."""
@@ -97,11 +98,10 @@ class Recognizer:
         with serial_blas():
             for samples, rate in sound:
                 signal = at_rate(samples, rate, RATE)
-                for piece in np.array_split(signal, count_pieces(len(signal) / RATE)):
-                    if frames := _speech(piece):
-                        ratios.append(self._ratios(piece))
-                        weights.append(frames)
-                        narrow.append(is_narrowband(piece, RATE))
+                for piece, frames in find_pieces(signal, RATE):
+                    ratios.append(self._ratios(signal[piece]))
+                    weights.append(frames)
+                    narrow.append(is_narrowband(signal[piece], RATE))
         if not ratios:
             return Identity(path, None, None, [], NO_SPEECH)
         scores, names = np.average(ratios, axis=0, weights=weights), self.speakers
@@ -127,13 +127,6 @@ class Recognizer:
         if not np.isfinite(ratios).all():
             raise SpkidError("the model gives scores that are NaN or infinite; enrol anew")
         return np.asarray(ratios)
-
-
-def _speech(piece: Array) -> int:
-    """Its frames of speech. Half a second at one level is hiss or a tone, however loud."""
-    if len(piece) < WINDOW or (len(piece) >= RATE // 2 and is_steady(piece, RATE)):
-        return 0
-    return int(np.count_nonzero(find_speech(piece, RATE).is_speech))
 
 
 def identify(

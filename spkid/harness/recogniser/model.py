@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import tempfile
 import zipfile
 from collections.abc import Iterator
@@ -105,6 +106,8 @@ class Model:
                     with zipfile.ZipFile(file, "a") as archive:
                         archive.writestr("model.json", json.dumps(header, indent=1))
                     os.fsync(file.fileno())
+                if path.exists():
+                    shutil.copymode(path, file.name)
                 Path(folder, "model").replace(path)
         except OSError as error:
             raise SpkidError(f"cannot write {path}: {error.strerror}") from error

@@ -1,29 +1,61 @@
-"""Cut recordings into the pieces that are enrolled and scored."""
+"""Cut a recording into the pieces that are enrolled and scored, and leave out its long pauses."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import pairwise
 
+import numpy as np
+
+from spkid.compute import Array
 from spkid.corpus import Clip, Utterance
-from spkid.corpus.survey import Survey
+from spkid.corpus.activity import FRAMES, find_speech, is_steady
+from spkid.features import Feature
 
 SECONDS = 5.0
+SHORTEST = 0.025
+PAUSE, MARGIN = int(1.5 * FRAMES), FRAMES // 4  # frames: that end a stretch, and that it keeps
+CLICK = 4  # frames: a shorter sound keeps no pause from being one
 
 
-def count_pieces(seconds: float) -> int:
-    return max(1, round(seconds / SECONDS))
+def find_pieces(samples: Array, rate: int) -> Iterator[tuple[slice, int]]:
+    """Each piece of speech, with its frames of speech. Pauses are judged against all the samples.
+
+    Half a second at one level is hiss or a tone, however loud.
+    """
+    if len(samples) < SHORTEST * rate:
+        return
+    _, is_speech, hop = find_speech(samples, rate)
+    lasting = np.flatnonzero(np.convolve(is_speech, np.ones(CLICK), "same") == CLICK)
+    heard = lasting if len(lasting) else np.flatnonzero(is_speech)
+    for stretch in (
+        np.split(heard, np.flatnonzero(np.diff(heard) > PAUSE) + 1) if len(heard) else ()
+    ):
+        first = (stretch[0] - MARGIN) * hop if stretch[0] > PAUSE else 0
+        is_last = stretch[-1] >= len(is_speech) - PAUSE
+        last = len(samples) if is_last else (stretch[-1] + MARGIN) * hop
+        count = max(1, round((last - first) / rate / SECONDS))
+        for start, end in pairwise(np.linspace(first, last, count + 1).astype(int).tolist()):
+            frames = int(np.count_nonzero(is_speech[start // hop : end // hop]))
+            if frames and not (end - start >= rate / 2 and is_steady(samples[start:end], rate)):
+                yield slice(start, end), frames
 
 
-def cut(utterances: Sequence[Utterance], surveys: Sequence[Survey]) -> Iterator[Utterance]:
-    """The pieces of a file with no session get the file as theirs, so that they stay together."""
-    for utterance, survey in zip(utterances, surveys, strict=True):
-        whole, sound = (
-            replace(utterance, session=utterance.session or utterance.id),
-            utterance.sound,
-        )
-        count = count_pieces(survey.seconds)
-        if count > 1 and isinstance(sound, Clip):
-            ends = pairwise(survey.seconds * piece / count for piece in range(count + 1))
-            yield from (replace(whole, sound=sound.part(*span)) for span in ends)
-        else:
-            yield whole
+class Pieces(Feature):
+    """A row for each pause and each piece in turn: its seconds, and whether it is a piece."""
+
+    frames = True
+
+    def extract(self, samples: Array, rate: int) -> Array:
+        ends = [end for piece, _ in find_pieces(samples, rate) for end in (piece.start, piece.stop)]
+        lengths = np.diff([0, *ends, len(samples)])
+        return np.column_stack([lengths / rate, np.arange(len(lengths)) % 2])
+
+
+def cut(utterance: Utterance, pieces: Array) -> list[Utterance]:
+    """By what `Pieces` found. A file with no session becomes one, so that it stays together."""
+    whole, sound = replace(utterance, session=utterance.session or utterance.id), utterance.sound
+    ends, is_piece = np.cumsum(pieces[:, 0], dtype=np.float64), pieces[:, 1] > 0
+    if not isinstance(sound, Clip) or np.count_nonzero(pieces[:, 0]) == 1:
+        return [whole] * bool(is_piece.any())
+    spans = zip(ends[np.roll(is_piece, -1)].tolist(), ends[is_piece].tolist(), strict=True)
+    return [replace(whole, sound=sound.part(*span)) for span in spans]

@@ -7,7 +7,8 @@ demo: install
 	$(BIN)/spkid bench --out results/demo --overwrite
 
 test: install
-	$(BIN)/pytest
+	$(BIN)/python -m compileall -q spkid solvers
+	OPENBLAS_THREAD_TIMEOUT=4 $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 lint: install
 	$(BIN)/ruff check .

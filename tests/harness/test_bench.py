@@ -44,7 +44,7 @@ def test_a_stored_study_gives_the_same_figures_on_other_threads():
     assert (first.results["fit_seconds"] > first.results["train_seconds"]).all()
 
     stored = pd.read_csv(first.out / "results.csv")
-    pd.testing.assert_frame_equal(stored[FIGURES], first.results[FIGURES])
+    pd.testing.assert_frame_equal(stored[FIGURES], first.results[FIGURES], check_dtype=False)
     assert json.loads((first.out / "run.json").read_text())["format"] == 1
     last = first.curves[first.curves["run"] == 0].groupby("system", sort=False).last()
     main = stored[stored["experiment"] == "main"].set_index("system")

@@ -32,4 +32,5 @@ def race(task, ours, peers):
     own, _ = best_time(ours)
     times = {name: best_time(peer)[0] for name, peer in peers.items()}
     peer = min(times, key=times.get)
-    row(task, seconds(own), peer, seconds(times[peer]), f"{times[peer] / own:.1f}×")
+    others = "".join(f" ({name}: {times[name] / own:.1f}×)" for name in times.keys() - {peer})
+    row(task, seconds(own), peer, seconds(times[peer]), f"{times[peer] / own:.1f}×{others}")

@@ -2,8 +2,10 @@
 
 import json
 import sys
+from importlib import import_module
 from pathlib import Path
-from typing import Annotated
+from types import ModuleType
+from typing import Annotated, Any
 
 import typer
 
@@ -26,6 +28,7 @@ def identify(
     """Name the speaker of each recording, or say that it is none of the model's."""
     if closed_set and threshold is not None:
         raise spkid.SpkidError("give --threshold or --closed-set, and not both")
+    _import_scikit_learn_alone()
     recognizer = spkid.Recognizer(model, top=top, threshold=threshold or 0, closed_set=closed_set)
     unread = []
     for found in recognizer.identify_files(audio, "AB".index(channel) if channel else None):
@@ -39,3 +42,25 @@ def identify(
             print(f"{found.path}: {found.warning}", file=sys.stderr)
     if unread:
         raise spkid.SpkidError("\n  ".join(unread))
+
+
+def _import_scikit_learn_alone() -> None:
+    """It imports pandas and scipy.stats unasked, which would be a third of this command's time.
+
+    Both can still be imported afterwards, or meanwhile if anything in scipy.stats is used.
+    """
+
+    class Unused(ModuleType):
+        def __getattr__(self, name: str) -> Any:
+            if sys.modules.get(self.__name__) is self:
+                del sys.modules[self.__name__]
+            return getattr(import_module(self.__name__), name)
+
+    held: dict[str, Any] = {"pandas": None, "scipy.stats": Unused("scipy.stats")}
+    sys.modules.update(held | {name: sys.modules[name] for name in held.keys() & sys.modules})
+    try:
+        import_module("sklearn")
+    finally:
+        for name, stand_in in held.items():
+            if sys.modules.get(name, ...) is stand_in:
+                del sys.modules[name]

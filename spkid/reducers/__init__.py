@@ -1,23 +1,6 @@
 """Reducers, as scikit-learn transformers."""
 
-from spkid.reducers.base import NoReduction
-from spkid.reducers.factors import Adequacy, FactorModel, HeywoodWarning, adequacy
-from spkid.reducers.lda import LDA, WCCN
-from spkid.reducers.mlfa import MLFA
-from spkid.reducers.mpca import MPCA
-from spkid.reducers.pca import PCA
-from spkid.reducers.pfa import PFA
+import lazy_loader
 
-__all__ = [
-    "LDA",
-    "MLFA",
-    "MPCA",
-    "PCA",
-    "PFA",
-    "WCCN",
-    "Adequacy",
-    "FactorModel",
-    "HeywoodWarning",
-    "NoReduction",
-    "adequacy",
-]
+# The names in __init__.pyi load on first use, so that WCCN starts without factor_analyzer.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

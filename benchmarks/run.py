@@ -24,8 +24,8 @@ from problems import PROBLEMS
 from threadpoolctl import threadpool_info
 
 from spkid.compute import thread_count
-from spkid.harness.code import versions
-from spkid.harness.machine import machine
+from spkid.harness.running.code import versions
+from spkid.harness.running.machine import machine
 
 if __name__ == "__main__":
     inputs = [name for name in PROBLEMS if name != "commands" or "SPKID_DATA" in os.environ]

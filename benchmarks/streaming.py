@@ -14,9 +14,9 @@ import psutil
 from timing import header, row, seconds
 
 from spkid.corpus import load_corpus
-from spkid.harness.material import Material
 from spkid.harness.plugins import resolve_apart
-from spkid.harness.workshop import open_workshop
+from spkid.harness.running.workshop import open_workshop
+from spkid.harness.speech.material import Material
 
 FEATURES = ("pitch", "mfcc")
 CODECS = {"flac": "flac", "m4a": "aac"}
@@ -27,7 +27,7 @@ def measure(manifest, warm_up):
     """Decoding, features and the audit. Memory is this process's and its worker's, together."""
     with tempfile.TemporaryDirectory() as cache:
         os.environ["SPKID_CACHE"] = cache
-        with open_workshop("spkid.harness.decoding", progress=False) as shop:
+        with open_workshop("spkid.harness.speech.decoding", progress=False) as shop:
             features = [resolve_apart(shop.worker, "feature", name)[0] for name in FEATURES]
             Material.read({"gallery": load_corpus(warm_up)}, features, shop).overlaps.groups()
             family = [psutil.Process(), *psutil.Process().children()]

@@ -21,7 +21,7 @@ from timing import best_time, header, row, seconds
 
 from spkid import svm
 from spkid.compute import thread_count
-from spkid.harness.optimum import certify
+from spkid.harness.systems.optimum import certify
 
 WORK = 1.5e8  # vectors × dimensions × speakers that a peer is timed on
 PATIENCE = 15.0  # seconds for one rung of a peer's ladder, after which it climbs no further

@@ -4,7 +4,6 @@ import atexit
 import gc
 import signal
 import sys
-from importlib.metadata import version
 from typing import Annotated
 
 import typer
@@ -47,6 +46,8 @@ app.add_typer(plugins.app, name="plugins")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
+        from importlib.metadata import version
+
         print(f"spkid {version('spkid')}")
         raise typer.Exit
 

@@ -7,7 +7,7 @@ from spkid.cli.options import switch
 
 def cache(clear: Annotated[bool, switch("--clear", "Empty it.")] = False) -> None:
     """Show the cache of features and cells. SPKID_CACHE moves it, and SPKID_CACHE_SIZE sizes it."""
-    from spkid.harness.cache import Cache
+    from spkid.harness.running.cache import Cache
 
     with Cache() as opened:
         if clear:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 if TYPE_CHECKING:
-    from spkid.harness.finish import Benchmark
+    from spkid.harness.output.finish import Benchmark
 
 
 def option(metavar: str, text: str) -> Any:

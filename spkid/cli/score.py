@@ -11,7 +11,7 @@ from spkid.cli import options
 from spkid.cli.options import Texts, option, switch
 
 if TYPE_CHECKING:
-    from spkid.harness.scoring import Scored
+    from spkid.harness.verification.scoring import Scored
 
 
 def score(

@@ -9,7 +9,7 @@ import numpy as np
 from spkid.corpus.audio import Clip
 from spkid.errors import SpkidError
 from spkid.features.tracker import PitchTrack, stream_pitch
-from spkid.harness.output import check_folder, write_folder
+from spkid.harness.output.folder import check_folder, write_folder
 
 HEADER = "time,f0,strength\n"
 

@@ -10,11 +10,11 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus import SyntheticUtterance
 from spkid.errors import SpkidError
-from spkid.harness.front_end import shaped_for
-from spkid.harness.norms import decide
-from spkid.harness.optimum import LOOSE_GAP, certify
 from spkid.harness.plugins import Kind, Plugin, resolve_apart
-from spkid.harness.worker import CallFailed, Worker
+from spkid.harness.running.worker import CallFailed, Worker
+from spkid.harness.systems.front_end import shaped_for
+from spkid.harness.systems.norms import decide
+from spkid.harness.systems.optimum import LOOSE_GAP, certify
 from spkid.svm import Solver, constant_objective, objective
 
 

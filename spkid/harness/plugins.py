@@ -3,8 +3,6 @@
 import importlib
 import importlib.util
 import inspect
-import os
-import re
 import sys
 from dataclasses import dataclass
 from functools import cache
@@ -15,9 +13,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 from spkid.compute import derive_seed
 from spkid.errors import SpkidError, unknown
-from spkid.harness import spec
-from spkid.harness.code import plugin_digest
-from spkid.harness.worker import CallFailed, Worker
+from spkid.harness.running.code import plugin_digest
+from spkid.harness.running.worker import CallFailed, Worker
+from spkid.harness.settings import spec
 
 Kind: TypeAlias = Literal["feature", "reducer", "solver"]
 # A plugin must have one method from each group.
@@ -117,7 +115,7 @@ def kind_of(name: str) -> Kind:
         if name not in kinds:
             raise SpkidError(unknown("plugin", name, kinds))
         return kinds[name]
-    factory = load_class("solver", anchor(name, Path()))
+    factory = load_class("solver", spec.anchor(name, Path()))
     if hasattr(factory, "extract"):
         return "feature"
     return (
@@ -125,27 +123,9 @@ def kind_of(name: str) -> Kind:
     )
 
 
-def anchor(text: str, folder: Path) -> str:
-    """Make a plugin's paths absolute, from `folder`: its own, and its parameters' files."""
-    if text.startswith("onnx:"):
-        return spec.write("onnx", {"model": str((folder / text[5:]).expanduser().absolute())})
-    for value in {
-        v for params in spec.parse(text)[1] for v in params.values() if isinstance(v, str)
-    }:
-        if {".", "/"} & set(value) and os.path.isfile(path := (folder / value).absolute()):  # noqa: PTH113
-            written = rf"""(?<=[=,])\s*(['"]?){re.escape(value)}\1\s*(?=[,\]])"""
-            text = re.sub(written, repr(str(path)).replace("\\", r"\\"), text)
-    file, marker, rest = text.partition(".py:")
-    return (
-        f"{(folder / file).expanduser().absolute()}{marker}{rest}"
-        if marker and "[" not in file
-        else text
-    )
-
-
 def resolve(kind: Kind, text: str) -> list[Plugin]:
     """One checked plugin for each combination of the parameters in `name[...]`."""
-    name, grid = spec.parse(anchor(text, Path()))
+    name, grid = spec.parse(spec.anchor(text, Path()))
     if ":" not in name and name not in installed(kind):
         name = name.lower() if name.lower() in installed(kind) else name
     factory = load_class(kind, name)

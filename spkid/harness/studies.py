@@ -1,14 +1,26 @@
 """`spkid.bench`, `verify`, `phones` and `digits`: from a corpus to its report."""
 
-from dataclasses import replace
-from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
-from spkid.errors import SpkidError
-from spkid.harness.finish import Benchmark, check_out, finish
-from spkid.harness.study import BenchStudy, DigitStudy, PhoneStudy, VerifyStudy, make_study
-from spkid.harness.workshop import open_workshop
+from spkid.harness.output.finish import Benchmark, Destination
+from spkid.harness.running.workshop import open_workshop
+from spkid.harness.settings.study import (
+    BenchStudy,
+    DigitStudy,
+    PhoneStudy,
+    Settings,
+    VerifyStudy,
+    make_study,
+)
+
+_STUDIES: dict[str, type[Settings]] = {
+    "identification": BenchStudy,
+    "verification": VerifyStudy,
+    "phones": PhoneStudy,
+    "digits": DigitStudy,
+}
 
 
 def bench(
@@ -49,15 +61,7 @@ def bench(
     SpkidError
         On bad input, before anything is written. A cell that fails is a row of the results.
     """
-    study = make_study(BenchStudy, corpus, settings)
-    cells = "spkid.harness.speakers"
-    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
-        from spkid.harness.identification import run_identification
-        from spkid.harness.tables import estimates_of
-
-        check_out(out, overwrite)
-        run, rows = run_identification(study, shop, run_commands)
-    return replace(finish(run, out, overwrite), estimates=estimates_of(rows))
+    return _carry_out("identification", **locals())
 
 
 def verify(
@@ -76,30 +80,7 @@ def verify(
     The parameters are those of `bench`. The settings include `trials`, the list, and `background`,
     the corpus of other speakers from which everything is learned.
     """
-    study = make_study(VerifyStudy, corpus, settings)
-    cells = "spkid.harness.trial_cell"
-    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
-        from spkid.harness.tables import estimates_of
-        from spkid.harness.verification import run_verification
-
-        claim = partial(check_out, out, overwrite)
-        run, rows, scores = run_verification(study, shop, run_commands, claim)
-    stale = _score_files(out) - scores.keys() if out and overwrite else set()
-    done = finish(run, out, overwrite, scores)
-    for name in stale:
-        (done.out / name).unlink()
-    return replace(done, estimates=estimates_of(rows))
-
-
-def _score_files(out: str | Path) -> set[str]:
-    """Those of the run that a folder holds."""
-    from spkid.report.read import read_run
-
-    try:
-        listed = " ".join(read_run(Path(out)).tables["results"]["scores"].dropna()).split()
-    except (SpkidError, KeyError):
-        return set()
-    return {file.name for file in Path(out).glob("scores*")}.intersection(listed)
+    return _carry_out("verification", **locals())
 
 
 def phones(
@@ -118,16 +99,7 @@ def phones(
     The parameters are those of `bench`. The settings include `labels`, `classifiers`, `preset`,
     `noise`, `snrs` and `training`.
     """
-    study = make_study(PhoneStudy, corpus, settings)
-    cells = "spkid.harness.phones.cell"
-    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
-        from spkid.harness.phones.task import run_phones
-        from spkid.harness.tables import estimates_of
-        from spkid.report.columns import PHONE_COLUMNS
-
-        check_out(out, overwrite, *(f"{name}.csv" for name in PHONE_COLUMNS))
-        run, rows = run_phones(study, shop, run_commands)
-    return replace(finish(run, out, overwrite), estimates=estimates_of(rows))
+    return _carry_out("phones", **locals())
 
 
 def digits(
@@ -146,12 +118,23 @@ def digits(
     The parameters are those of `bench`. The settings include `noise`, `snrs`, `systems`, `preset`,
     `each_noise`, `held_out` and `device`.
     """
-    study = make_study(DigitStudy, corpus, settings)
-    cells = "spkid.harness.digits.cell"
-    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
-        from spkid.harness.digits.task import run_digits
-        from spkid.report.columns import DIGIT_COLUMNS
+    return _carry_out("digits", **locals())
 
-        check_out(out, overwrite, *(f"{name}.csv" for name in DIGIT_COLUMNS))
-        run = run_digits(study, shop, run_commands)
-    return finish(run, out, overwrite)
+
+def _carry_out(
+    task: str,
+    corpus: str | Path | None,
+    out: str | Path | None,
+    overwrite: bool,
+    progress: bool,
+    scheduler: str | None,
+    fresh: bool,
+    run_commands: bool,
+    settings: dict[str, Any],
+) -> Benchmark:
+    """A task is a package. This process imports its `task` while the worker imports its `cell`."""
+    study, package = make_study(_STUDIES[task], corpus, settings), f"spkid.harness.{task}"
+    destination, cells = Destination(task, out, overwrite), f"{package}.cell"
+    with open_workshop(cells, study.jobs, study.timeout, scheduler, fresh, progress) as shop:
+        outcome = import_module(f"{package}.task").run(study, shop, run_commands, destination)
+    return destination.finish(outcome)

@@ -19,8 +19,9 @@ from spkid.corpus.augment import Augmented, Sped
 from spkid.features import ONNX, Covariance, Supervector, fbank, track_pitch
 from spkid.features.mixture import Mixture
 from spkid.features.signal import is_narrowband
-from spkid.harness.code import named_files
-from spkid.harness.plugins import anchor, resolve
+from spkid.harness.plugins import resolve
+from spkid.harness.running.code import named_files
+from spkid.harness.settings.spec import anchor
 
 SPOKEN = SyntheticUtterance(0, 1, 0, 0, 3.0)
 SPEECH = SPOKEN.read()[0]

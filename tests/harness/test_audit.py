@@ -9,7 +9,7 @@ import soundfile
 import spkid
 from spkid.corpus import Clip, SyntheticUtterance, Utterance, load_corpus, synthetic_voices
 from spkid.corpus.survey import Survey, survey
-from spkid.harness.audit import confounds, shared_speech
+from spkid.harness.speech.audit import confounds, shared_speech
 
 RATE = 16_000
 FINE, OTHER = (SyntheticUtterance(0, speaker, 0, 0, 8.0).read()[0] for speaker in (0, 1))

@@ -160,3 +160,21 @@ def test_readers_reach_their_targets_with_no_sign_of_a_leak(data):
     assert 0.18 <= best["pitch"].max() < 0.5
     assert best["mfcc", "none"] >= 0.70
     assert (run.facts["tests"], run.facts["warnings"]) == (579, [])
+
+
+def test_a_hand_written_study_is_never_replaced(embeddings, tmp_path):
+    text = f"# mine\ncorpus = '{embeddings}'\nsolvers = 'cosine'\n"
+    (tmp_path / "study.toml").write_text(text)
+    with pytest.raises(spkid.SpkidError, match="by hand"):
+        spkid.bench("study.toml", out=".", overwrite=True)
+    assert (tmp_path / "study.toml").read_text() == text
+
+
+def test_overwriting_leaves_nothing_of_the_earlier_run_and_all_else(embeddings, tmp_path):
+    run = spkid.bench(embeddings, solvers="cosine", samples="all", populations="all", out="run")
+    (run.out / "notes.csv").write_text("mine")
+    spkid.bench(run.out / "study.toml", out="run", overwrite=True)
+    (tmp_path / "scores.txt").write_text("a a 2 target\na b 1 nontarget\n")
+    spkid.score("scores.txt", out="run", overwrite=True)
+    assert not (run.out / "study.toml").exists()
+    assert (run.out / "notes.csv").read_text() == "mine"

@@ -5,10 +5,10 @@ import pytest
 
 from spkid import SpkidError
 from spkid.corpus import Corpus, Utterance
-from spkid.harness.plan import split_unread
-from spkid.harness.protocol import split_corpus
-from spkid.harness.speech import Labels
-from spkid.harness.subsets import choose_sizes, make_subsets
+from spkid.harness.identification.plan import split_unread
+from spkid.harness.identification.subsets import choose_sizes, make_subsets
+from spkid.harness.speech.sets import Labels
+from spkid.harness.speech.split import split_corpus
 
 
 def corpus(rows):

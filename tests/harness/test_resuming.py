@@ -17,7 +17,7 @@ import pytest
 import soundfile
 
 import spkid
-from spkid.harness.cache import Cache
+from spkid.harness.running.cache import Cache
 
 QUICK = {"populations": "all", "samples": "all", "repeats": 1, "progress": False}
 FIGURES = ["system", "accuracy", "eer", "eer_low", "min_dcf10", "verdict", "p_value"]

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from spkid import SpkidError, bench
-from spkid.harness import spec
-from spkid.harness.grid import make_grid
-from spkid.harness.identification import AUDIO
+from spkid.harness.identification.task import AUDIO
 from spkid.harness.plugins import resolve
-from spkid.harness.study import BenchStudy, make_study
+from spkid.harness.settings import spec
+from spkid.harness.settings.study import BenchStudy, make_study
+from spkid.harness.systems.grid import make_grid
 
 
 def plan(source=None, **settings):

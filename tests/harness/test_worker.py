@@ -1,7 +1,7 @@
 import os
 import time
 
-from spkid.harness.worker import Worker
+from spkid.harness.running.worker import Worker
 
 
 def test_a_process_that_keeps_large_arrays_is_not_replaced():

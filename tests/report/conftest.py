@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from scipy.stats import norm
 
-from spkid.harness.output import write_folder
+from spkid.harness.output.folder import write_folder
 from spkid.report import Run, report_files
 from spkid.report.columns import COLUMNS
 

@@ -3,7 +3,7 @@
 import pytest
 
 import spkid
-from spkid.harness.output import write_folder
+from spkid.harness.output.folder import write_folder
 from spkid.report import report_files
 
 NAMES = ("</script><img src=x onerror=alert(1)>", "=1+1", "007", "NA", "__proto__", "a\"b'\\{{c}}")

@@ -17,7 +17,7 @@ from spkid.harness.digits.recognisers import (
     timed,
 )
 from spkid.harness.digits.systems import System
-from spkid.harness.rows import Row, Tables
+from spkid.harness.running.rows import Row, Tables
 from spkid.metrics.words import WordErrors, word_accuracy, word_errors
 from spkid.sparse.evidence import combined, filtered
 from spkid.sparse.viterbi import Decoder

@@ -12,8 +12,8 @@ from spkid.compute import Array, derive_seed, parallel_map
 from spkid.features.bands import cepstra, estimate_snr
 from spkid.harness.digits.systems import Sparse
 from spkid.harness.plugins import Plugin
-from spkid.harness.speech import Rows
-from spkid.harness.stored import Stored
+from spkid.harness.running.stored import Stored
+from spkid.harness.speech.sets import Rows
 from spkid.sparse.activation import Method
 from spkid.sparse.evidence import Balance, balance_at, state_scores
 from spkid.sparse.exemplars import Dictionary, Separation, cut, draw_windows

@@ -13,14 +13,14 @@ from spkid.corpus.degrade import Noise, Noisy
 from spkid.corpus.spoken import spoken_digits
 from spkid.corpus.transcripts import transcripts
 from spkid.errors import SpkidError, first_few
-from spkid.harness.conditions import Condition, degraded
 from spkid.harness.digits.recognisers import Spoken, Training
-from spkid.harness.material import SYNTHETIC, Material, open_corpus, part_of
 from spkid.harness.plugins import resolve
-from spkid.harness.speech import Rows
-from spkid.harness.stored import Stored
-from spkid.harness.study import DigitStudy
-from spkid.harness.workshop import Workshop
+from spkid.harness.running.stored import Stored
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.settings.study import DigitStudy
+from spkid.harness.speech.conditions import Condition, degraded
+from spkid.harness.speech.material import SYNTHETIC, Material, open_corpus, part_of
+from spkid.harness.speech.sets import Rows
 
 EVERY = 4  # of so many speakers, one is held out
 MOST_WORDS = 100  # in the vocabulary

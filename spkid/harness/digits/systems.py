@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from spkid.errors import SpkidError, unknown
-from spkid.harness import spec
-from spkid.harness.rows import Row
-from spkid.harness.runner import check_count
+from spkid.harness.running.rows import Row
+from spkid.harness.running.runner import check_count
+from spkid.harness.settings import spec
 from spkid.sparse.evidence import BALANCES
 
 NAMES = ["gmm-hmm", "gmm-hmm-multi", "sparse", "sparse-hybrid"]

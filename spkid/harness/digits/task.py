@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,22 +12,21 @@ from spkid.harness.digits.cell import DigitCell
 from spkid.harness.digits.noises import Noises
 from spkid.harness.digits.speech import DigitSpeech
 from spkid.harness.digits.systems import NAMES, PRESETS, resolve_systems
-from spkid.harness.launcher import Local
-from spkid.harness.rows import Row
-from spkid.harness.runner import check_count, run_cells
-from spkid.harness.study import DigitStudy
-from spkid.harness.tables import add_verdicts, make_run
-from spkid.harness.workshop import Workshop
+from spkid.harness.output.finish import Destination, Outcome
+from spkid.harness.output.tables import add_verdicts
+from spkid.harness.running.launcher import Local
+from spkid.harness.running.rows import Row
+from spkid.harness.running.runner import check_count, run_cells
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.settings.study import DigitStudy
 from spkid.sparse.updates import open_device
-
-if TYPE_CHECKING:
-    from spkid.report import Run
 
 SNRS = [5.0, -5.0]
 _condition = itemgetter("noise", "snr")
 
 
-def run_digits(study: DigitStudy, shop: Workshop, run_commands: bool) -> "Run":
+def run(study: DigitStudy, shop: Workshop, run_commands: bool, out: Destination) -> Outcome:
+    out.claim()
     if study.preset is not None and study.preset not in PRESETS:
         raise SpkidError(unknown("preset", study.preset, PRESETS))
     usual = {"systems": NAMES, "snrs": SNRS, "held_out": False} | PRESETS.get(
@@ -71,7 +69,7 @@ def run_digits(study: DigitStudy, shop: Workshop, run_commands: bool) -> "Run":
     facts = speech.facts
     if not study.noise:
         facts["warnings"].append("The noises are synthetic; --noise gives recorded ones.")
-    return make_run(rows, facts, study.model_copy(update={"corpus": speech.source}).to_toml())
+    return Outcome(rows, facts, study.model_copy(update={"corpus": speech.source}).to_toml())
 
 
 def _transcripts(cells: list[Row], speech: DigitSpeech) -> Iterator[Row]:

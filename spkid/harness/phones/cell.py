@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.base import clone
 
 from spkid.compute import Array
-from spkid.harness.fitting import collect_warnings
 from spkid.harness.phones.classifiers import Classifier
 from spkid.harness.phones.segments import Segments, prepare
-from spkid.harness.rows import Row, Tables
+from spkid.harness.running.rows import Row, Tables
+from spkid.harness.systems.fitting import collect_warnings
 from spkid.metrics import accuracy
 from spkid.sparse import KernelPAClassifier, SRNBSClassifier
 from spkid.sparse.classifiers import Decision, LocalClassifier

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from spkid.errors import SpkidError, unknown
-from spkid.harness import spec
 from spkid.harness.plugins import Plugin, resolve_apart
-from spkid.harness.rows import Row
-from spkid.harness.runner import check_count
-from spkid.harness.worker import Worker
+from spkid.harness.running.rows import Row
+from spkid.harness.running.runner import check_count
+from spkid.harness.running.worker import Worker
+from spkid.harness.settings import spec
 
 Known: TypeAlias = tuple[str, dict[str, Any]]  #: a class, and its settings
 _SR_NBS, _SVC = "spkid.sparse:SRNBSClassifier", "sklearn.svm:SVC"

@@ -11,9 +11,9 @@ from spkid.compute import Array, derive_seed
 from spkid.errors import SpkidError
 from spkid.features.segments import SIZE, segment_vectors
 from spkid.harness.plugins import Plugin
-from spkid.harness.speech import Rows
-from spkid.harness.stored import Stored
-from spkid.harness.workshop import Workshop
+from spkid.harness.running.stored import Stored
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.speech.sets import Rows
 from spkid.reducers import LDA
 
 DIMENSIONS = 40

@@ -9,14 +9,14 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus.phones import find_labels, timit
 from spkid.errors import SpkidError, first_few
-from spkid.harness.conditions import Condition, degraded
-from spkid.harness.material import SYNTHETIC, Material, open_corpus
 from spkid.harness.phones.protocol import Inventory, split_speakers
 from spkid.harness.phones.segments import Marks, Segments
 from spkid.harness.plugins import resolve
-from spkid.harness.speech import Rows
-from spkid.harness.study import PhoneStudy
-from spkid.harness.workshop import Workshop
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.settings.study import PhoneStudy
+from spkid.harness.speech.conditions import Condition, degraded
+from spkid.harness.speech.material import SYNTHETIC, Material, open_corpus
+from spkid.harness.speech.sets import Rows
 
 FEW_SPEAKERS = 5
 

@@ -3,31 +3,29 @@
 from collections.abc import Iterator, Sequence
 from functools import cache
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from spkid.compute import derive_seed
 from spkid.errors import SpkidError
-from spkid.harness.conditions import Condition, noise_conditions
+from spkid.harness.output.finish import Destination, Outcome
+from spkid.harness.output.tables import add_verdicts
 from spkid.harness.phones.cell import PhoneCell, Test
 from spkid.harness.phones.classifiers import resolve_classifiers, usual
 from spkid.harness.phones.segments import Segments
 from spkid.harness.phones.speech import PhoneSpeech
-from spkid.harness.rows import Row, Tables
-from spkid.harness.runner import check_count, run_cells
-from spkid.harness.study import PhoneStudy
-from spkid.harness.tables import add_verdicts, make_run
-from spkid.harness.workshop import Workshop
+from spkid.harness.running.rows import Row
+from spkid.harness.running.runner import check_count, run_cells
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.settings.study import PhoneStudy
+from spkid.harness.speech.conditions import Condition, noise_conditions
 from spkid.metrics import mcnemar
-
-if TYPE_CHECKING:
-    from spkid.report import Run
 
 PAIRED = 30  # the most accurate systems, each pair of which gets McNemar's test
 
 
-def run_phones(study: PhoneStudy, shop: Workshop, run_commands: bool) -> "tuple[Run, Tables]":
+def run(study: PhoneStudy, shop: Workshop, run_commands: bool, out: Destination) -> Outcome:
+    out.claim()
     conditions = noise_conditions(study)
     if not conditions and set(study.training) != {"clean"}:
         raise SpkidError("training other than clean needs noise; add --noise or --snrs")
@@ -46,7 +44,7 @@ def run_phones(study: PhoneStudy, shop: Workshop, run_commands: bool) -> "tuple[
     rows["pairs"] = list(_pairs(rows["estimates"]))
     texts = [classifier.in_full for classifier in classifiers]
     resolved = study.model_copy(update={"corpus": speech.source, "classifiers": texts})
-    return make_run(rows, speech.facts, resolved.to_toml()), rows
+    return Outcome(rows, speech.facts, resolved.to_toml())
 
 
 def _trainings(

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 import filelock
 
 from spkid.errors import SpkidError
-from spkid.harness.code import digest
-from spkid.harness.output import check_folder
-from spkid.harness.presets import PRESETS
-from spkid.harness.study import Study, make_study
-from spkid.harness.workshop import open_workshop
+from spkid.harness.output.folder import check_folder
+from spkid.harness.running.code import digest
+from spkid.harness.running.workshop import open_workshop
+from spkid.harness.settings.presets import PRESETS
+from spkid.harness.settings.study import Study, make_study
 
 if TYPE_CHECKING:
     from spkid.harness.recogniser.enrolling import Enrolled

@@ -12,24 +12,21 @@ from spkid.corpus.augment import Augmented, Sped
 from spkid.corpus.sound import Sound
 from spkid.errors import SpkidError
 from spkid.features.signal import is_narrowband
-from spkid.harness.code import file_digest, named_files
-from spkid.harness.conditions import changed
-from spkid.harness.grid import make_grid
-from spkid.harness.material import (
-    features_of,
-)
-from spkid.harness.norms import Norm
+from spkid.harness.identification.subsets import ranks_within
 from spkid.harness.plugins import resolve_apart
-from spkid.harness.presets import PRESETS
-from spkid.harness.recipe import Recipe
 from spkid.harness.recogniser.intake import open_corpora, take_in
 from spkid.harness.recogniser.model import Design, Model, load_voices
 from spkid.harness.recogniser.training import Enrolment, check_storable
-from spkid.harness.speech import Rows
-from spkid.harness.study import Study
-from spkid.harness.subsets import ranks_within
-from spkid.harness.worker import CallFailed
-from spkid.harness.workshop import Workshop
+from spkid.harness.running.code import file_digest, named_files
+from spkid.harness.running.worker import CallFailed
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.settings.presets import PRESETS
+from spkid.harness.settings.study import Study
+from spkid.harness.speech.conditions import changed
+from spkid.harness.speech.sets import Rows
+from spkid.harness.systems.grid import features_of, make_grid
+from spkid.harness.systems.norms import Norm
+from spkid.harness.systems.recipe import Recipe
 
 #: A gallery of fewer people than this gets a made-up voice of each at these speeds.
 SPEEDS = {8: (0.84, 0.92, 1.09, 1.19), 20: (0.84, 1.19)}

@@ -12,12 +12,12 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus import Clip, Corpus, Utterance
 from spkid.errors import SpkidError, first_few
-from spkid.harness.material import Material, open_corpus, part_of, refuse_shared_speakers
 from spkid.harness.plugins import Plugin, resolve_apart
 from spkid.harness.recogniser.pieces import Pieces, cut
-from spkid.harness.speech import Rows
-from spkid.harness.study import Study
-from spkid.harness.workshop import Workshop
+from spkid.harness.running.workshop import Workshop
+from spkid.harness.settings.study import Study
+from spkid.harness.speech.material import Material, open_corpus, part_of, refuse_shared_speakers
+from spkid.harness.speech.sets import Rows
 
 
 def open_corpora(

@@ -15,14 +15,14 @@ import numpy as np
 
 from spkid.compute import Array
 from spkid.errors import SpkidError
-from spkid.harness import spec
-from spkid.harness.code import file_digest
-from spkid.harness.front_end import Stream, to_sphere
-from spkid.harness.norms import Norm, decide
 from spkid.harness.plugins import Kind, load_class
 from spkid.harness.recogniser.state import decode, encode, restore, state_of
 from spkid.harness.recogniser.threshold import Threshold
 from spkid.harness.recogniser.voices import Voices
+from spkid.harness.running.code import file_digest
+from spkid.harness.settings import spec
+from spkid.harness.systems.front_end import Stream, to_sphere
+from spkid.harness.systems.norms import Norm, decide
 from spkid.metrics.normalisation import Standard
 
 FORMAT = 1

@@ -11,17 +11,17 @@ import numpy as np
 from spkid.compute import Array, derive_seed
 from spkid.errors import SpkidError
 from spkid.harness.contract import toy_fit
-from spkid.harness.front_end import Stream, shaped_for, to_sphere
-from spkid.harness.norms import decide
 from spkid.harness.plugins import Plugin
 from spkid.harness.recogniser.model import Design, Linear, Model, load_voices
 from spkid.harness.recogniser.state import decode, encode, restore, state_of
 from spkid.harness.recogniser.threshold import USUAL, find_threshold
 from spkid.harness.recogniser.voices import Voices
-from spkid.harness.speech import Rows, joined_features
-from spkid.harness.system import System
-from spkid.harness.training import train
-from spkid.harness.worker import describe
+from spkid.harness.running.worker import describe
+from spkid.harness.speech.sets import Rows, joined_features
+from spkid.harness.systems.front_end import Stream, shaped_for, to_sphere
+from spkid.harness.systems.norms import decide
+from spkid.harness.systems.system import System
+from spkid.harness.systems.training import train
 
 
 @dataclass(frozen=True)

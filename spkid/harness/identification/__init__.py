@@ -1,0 +1,1 @@
+"""`spkid bench` and `spkid inspect`: every test against a gallery."""

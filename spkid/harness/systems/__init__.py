@@ -1,0 +1,1 @@
+"""Features, reducers, a solver and a norm: how they are named, fitted, tuned and fused."""

@@ -1,0 +1,1 @@
+"""`spkid verify` and `spkid score`: the pairs in a trial list."""

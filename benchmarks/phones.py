@@ -2,10 +2,9 @@
 
 import loky
 import numpy as np
-from scaling import peak_megabytes
 from scipy.spatial import KDTree
 from sklearn.svm import SVC
-from timing import best_time, header, row, seconds
+from timing import best_time, header, peak_megabytes, row, seconds
 
 from spkid.harness.phones.classifiers import JOURNAL
 from spkid.sparse import SRNBSClassifier

@@ -9,6 +9,7 @@ import os
 import back_ends
 import digits
 import front_end
+import functions
 import measures
 import phones
 import pitch
@@ -32,6 +33,7 @@ if __name__ == "__main__":
     parts = {
         "scaling": scaling.run,  # first: a child process inherits its parent's peak memory
         "phone-scaling": phones.scaling,
+        "functions": functions.run,
         "solvers": lambda: svm_solvers.run(arguments.inputs),
         "reducers": reducers.run,
         "back-ends": back_ends.run,

@@ -1,20 +1,12 @@
 """Time and peak memory as the population and the utterances grow, a fresh process each."""
 
-import resource
-import sys
-
 import loky
 from problems import speakers
 from spkid.solvers import BMRM, CVM, FOBOS, DualCD, Pegasos
-from timing import best_time, header, row, seconds
+from timing import best_time, header, peak_megabytes, row, seconds
 
 GAPS = {DualCD: 1e-3, BMRM: 1e-2, CVM: 1e-2, Pegasos: 5e-2, FOBOS: 5e-2}
 SIZES = [(100, 22), (1000, 22), (3150, 22), (10_000, 22), (1000, 220)]
-
-
-def peak_megabytes():
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def measure(solver, gap, count, each):

@@ -1,5 +1,7 @@
 """Timing and printing for the benchmarks."""
 
+import resource
+import sys
 from time import perf_counter
 
 
@@ -11,6 +13,11 @@ def best_time(function, within=2.0, most=5):
         result = function()
         times.append(perf_counter() - began)
     return min(times), result
+
+
+def peak_megabytes():
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def header(*titles):

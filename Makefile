@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint install lightning clean
+.PHONY: demo test lint dist test-wheel install lightning clean
 
 demo: install
 	$(BIN)/spkid bench --out results/demo --overwrite
@@ -15,6 +15,13 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The source archive, and the wheel that is built from it.
+dist: install
+	$(BIN)/uv build --quiet --clear
+
+test-wheel: dist
+	PYTHON=$(PYTHON) tests/install/check.sh dist/*.whl
 
 install: .venv/installed
 

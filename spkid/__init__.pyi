@@ -11,6 +11,7 @@ from .harness.studies import bench, digits, phones, verify
 from .harness.verification.scoring import score
 from .svm import Backend, Solver
 
+__version__: str
 __all__ = [
     "Backend",
     "Feature",

@@ -8,6 +8,7 @@ from typing import Annotated
 
 import typer
 
+from spkid import __version__
 from spkid.cli import (
     bench,
     cache,
@@ -46,9 +47,7 @@ app.add_typer(plugins.app, name="plugins")
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"spkid {version('spkid')}")
+        print(f"spkid {__version__}")
         raise typer.Exit
 
 

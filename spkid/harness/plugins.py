@@ -3,7 +3,9 @@
 import importlib
 import importlib.util
 import inspect
+import os
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -63,7 +65,7 @@ def installed(kind: Kind) -> dict[str, EntryPoint]:
 def load_class(kind: Kind, name: str) -> Any:
     source, _, attribute = name.rpartition(":")
     if not source and name not in installed(kind):
-        raise SpkidError(unknown(kind, name, installed(kind)))
+        raise _unknown(kind, name, installed(kind))
     try:
         if not source:
             return installed(kind)[name].load()
@@ -73,6 +75,13 @@ def load_class(kind: Kind, name: str) -> Any:
         )
     except (Exception, SystemExit) as error:
         raise SpkidError(f"cannot load {name}: {type(error).__name__}: {error}") from error
+
+
+def _unknown(kind: str, name: str, known: Iterable[str]) -> SpkidError:
+    file = f"{name.removesuffix('.py')}.py"
+    if name == file or os.path.isfile(file):  # noqa: PTH113
+        return SpkidError(f"{name}: name the file and the class in it, as in {file}:Class")
+    return SpkidError(unknown(kind, name, known))
 
 
 @cache
@@ -113,7 +122,7 @@ def kind_of(name: str) -> Kind:
     if ":" not in name:
         kinds = {known: kind for kind in _METHODS for known in installed(kind)}
         if name not in kinds:
-            raise SpkidError(unknown("plugin", name, kinds))
+            raise _unknown("plugin", name, kinds)
         return kinds[name]
     factory = load_class("solver", spec.anchor(name, Path()))
     if hasattr(factory, "extract"):

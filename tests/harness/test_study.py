@@ -1,7 +1,10 @@
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 import pytest
+from sklearn.svm import SVC
+from spkid.solvers import DualCD
 
 from spkid import SpkidError, bench
 from spkid.harness.identification.task import AUDIO
@@ -9,6 +12,7 @@ from spkid.harness.plugins import resolve
 from spkid.harness.settings import spec
 from spkid.harness.settings.study import BenchStudy, make_study
 from spkid.harness.systems.grid import make_grid
+from spkid.reducers import MPCA
 
 
 def plan(source=None, **settings):
@@ -119,3 +123,26 @@ def test_bad_study_files_are_named(text, message):
 def test_settings_that_do_not_fit_the_corpus_are_named(settings, message):
     with pytest.raises(SpkidError, match=message):
         bench(**settings)
+
+
+def test_classes_and_estimators_stand_for_their_names(tmp_path, monkeypatch):
+    (tmp_path / "near_ones.py").write_text("class Near:\n    def fit(self): ...\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    given = {
+        "reducers": MPCA((3, 2)),
+        "solvers": [DualCD(C=np.float64(0.5)), "bmrm", SVC, import_module("near_ones").Near],
+    }
+    study = make_study(BenchStudy, None, given)
+    assert resolve("reducer", *study.reducers)[0].label == "mpca[n_components=(3, 2)]"
+    assert resolve("solver", study.solvers[0])[0].label == "dualcd[C=0.5]"
+    assert study.solvers[1:] == ["bmrm", f"{SVC.__module__}:SVC", f"{tmp_path}/near_ones.py:Near"]
+
+
+def test_what_no_other_process_could_build_is_refused_with_the_remedy():
+    class Local(DualCD): ...
+
+    for solver, remedy in ((Local, "writefile"), (SVC(kernel=np.dot), "in a subclass")):
+        with pytest.raises(SpkidError, match=remedy):
+            make_study(BenchStudy, None, {"solvers": solver})
+    with pytest.raises(SpkidError, match=r"as in mine\.py:Class"):
+        resolve("solver", "mine.py")

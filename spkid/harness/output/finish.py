@@ -39,8 +39,8 @@ class Benchmark:
     """
 
     out: Path
-    tables: "dict[str, pd.DataFrame]"
-    facts: dict[str, Any]
+    tables: "dict[str, pd.DataFrame]" = field(repr=False)
+    facts: dict[str, Any] = field(repr=False)
     estimates: "dict[str, dict[str, Estimate]]" = field(repr=False)
 
     @property

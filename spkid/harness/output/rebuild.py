@@ -68,7 +68,7 @@ def rebuild_report(
     check_folder(target, guarded, overwrite=overwrite)
     files: dict[str, str | bytes] = {_PAGE: render(page)}
     if export:
-        console = Console(stderr=True)
+        console = Console(stderr=True, force_jupyter=False)
         drawn = track(exports(page), "Exporting", len(names), console=console, disable=not progress)
         files |= zip(names, drawn, strict=True)
         check_folder(target, guarded, overwrite=overwrite)  # drawing takes a while

@@ -47,6 +47,9 @@ def open_workshop(
         )
         columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
         bars = Progress(
-            *columns, console=Console(stderr=True), disable=not progress, refresh_per_second=2
+            *columns,
+            console=Console(stderr=True, force_jupyter=False),
+            disable=not progress,
+            refresh_per_second=2,
         )
         yield Workshop(worker, launcher, cache, scratch, stack.enter_context(bars))

@@ -9,6 +9,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from spkid.errors import SpkidError, unknown
 from spkid.harness.settings import spec
+from spkid.harness.settings.objects import as_text
 from spkid.harness.settings.presets import PRESETS
 from spkid.text import read_text
 
@@ -24,8 +25,14 @@ def _names(value: Any) -> Any:
     return [name for item in items for name in spec.split(item, ",")]
 
 
+def _plugins(value: Any) -> Any:
+    """From Python, classes and estimators may stand among the names."""
+    items = value if isinstance(value, list | tuple) else [value]
+    return _names([as_text(item) if hasattr(item, "fit") else item for item in items])
+
+
 def _sizes(value: Any) -> Any:
-    """ "all" means the whole corpus alone, which every study runs: so, no further sizes."""
+    """`all` is the whole corpus alone, which every study runs: so, no further sizes."""
     items = [value] if isinstance(value, int) else _names(value)
     if not isinstance(items, list | tuple):
         return items
@@ -58,6 +65,7 @@ Seconds = Annotated[float, Field(ge=0.1, le=3600)]
 Decibels = Annotated[float, Field(ge=-40, le=100)]
 Axis = Literal["features", "reducers", "solvers", "norm", "all"]
 Names = Annotated[list[str], BeforeValidator(_names), Field(min_length=1)]
+Plugins = Annotated[list[str], BeforeValidator(_plugins), Field(min_length=1)]
 Count = Annotated[int, Field(ge=1)]
 
 
@@ -86,9 +94,9 @@ class Study(Settings):
     preset: (
         Annotated[Literal["paper", "best"], BeforeValidator(lambda text: str(text).lower())] | None
     ) = None
-    features: Names | None = None
-    reducers: Names | None = None
-    solvers: Names | None = None
+    features: Plugins | None = None
+    reducers: Plugins | None = None
+    solvers: Plugins | None = None
     norm: Names = Field(default=["none"])
     augment: Annotated[int, Field(ge=0, le=20)] = 0
     tune: Annotated[list[str], BeforeValidator(_names)] = Field(default=[])
@@ -122,7 +130,7 @@ class PhoneStudy(Settings):
     labels: Text | None = None
     tier: Text | None = None
     preset: Literal["tuned", "journal", "conference"] = "tuned"
-    classifiers: Names | None = None
+    classifiers: Plugins | None = None
     training: Annotated[
         list[Literal["clean", "matched", "multi", "pooled"]],
         BeforeValidator(_names),

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -41,7 +41,7 @@ class Scored:
     figures: list[Row]
     facts: dict[str, Any]
     out: Path | None
-    rows: Tables
+    rows: Tables = field(repr=False)
 
     @cached_property
     def results(self) -> "pd.DataFrame":

@@ -27,9 +27,9 @@ def as_text(plugin: Any) -> str:
 
 
 def _name(factory: type) -> str:
-    for point in entry_points():
-        is_likely = point.group.startswith("spkid.") and point.attr == factory.__name__
-        if is_likely and factory.__module__.startswith(point.module) and point.load() is factory:
+    groups = (f"spkid.{kind}" for kind in ("features", "reducers", "solvers"))
+    for point in (point for group in groups for point in entry_points(group=group)):
+        if point.attr == factory.__name__ and point.load() is factory:
             return point.name
     module, name = sys.modules.get(factory.__module__), factory.__name__
     if module is None or module.__name__ == "__main__" or vars(module).get(name) is not factory:

@@ -43,6 +43,8 @@ COLUMNS, PHONE_COLUMNS, DIGIT_COLUMNS = (
     {name: columns.split() for name, columns in tables.items()}
     for tables in (_TABLES, _PHONE_TABLES, _DIGIT_TABLES)
 )
+#: Every name that a run on speakers may write.
+FILES = ("report.html", *(f"{name}.csv" for name in COLUMNS), "study.toml", "run.json")
 
 
 def tables_of(task: str) -> dict[str, list[str]]:
@@ -55,16 +57,8 @@ TEXT |= {"problem", "front_end", "kind", "speaker", "taken_for", "scores"}
 TEXT |= {"classifier", "training", "other", "truth"}
 TEXT |= {"recogniser", "dictionary", "precision", "device", "utterance", "said", "heard", "part"}
 COUNTS = {"population", "samples", "repeat", "run", "rank", "dimensions", "enrolled", "tests"}
-COUNTS |= {
-    "targets",
-    "nontargets",
-    "threads",
-    "inputs",
-    "outputs",
-    "iterations",
-    "heywood",
-    "times",
-}
+COUNTS |= {"targets", "nontargets", "threads", "times"}
+COUNTS |= {"inputs", "outputs", "iterations", "heywood"}
 COUNTS |= {"segments", "only_system", "only_other"}
 COUNTS |= {"words", "substitutions", "deletions", "insertions", "errors", "frame"}
 COUNTS |= {"window", "hop", "exemplars", "noise_exemplars"}
@@ -72,16 +66,8 @@ RATES = {*_ESTIMATED.split(), "rank5", "eer_interpolated", "dir_far1", "dir_far1
 RATES |= {"p_fa", "p_miss", "share", "error_rate", "far", "dir", "within", "support_share"}
 WORDS = {
     "experiment": (
-        "main",
-        "population",
-        "samples",
-        "duration",
-        "noise",
-        "condition",
-        "open-set",
-        "matched",
-        "multi",
-        "pooled",
+        *("main", "population", "samples", "duration", "noise", "condition", "open-set"),
+        *("matched", "multi", "pooled"),
     ),
     "verdict": ("best", "leader", "not distinguishable", "worse", ""),
     "kind": ("target", "nontarget"),

@@ -5,7 +5,8 @@ import tomllib
 from collections.abc import Callable, Mapping
 
 from spkid.errors import SpkidError, first_few
-from spkid.report.charts import Axis, forest
+from spkid.report.axes import Axis
+from spkid.report.charts import forest
 from spkid.report.errors import det_figure
 from spkid.report.parts import (
     Column,

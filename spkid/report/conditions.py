@@ -4,7 +4,8 @@ import math
 from functools import partial
 from operator import itemgetter
 
-from spkid.report.charts import Axis, curves, line
+from spkid.report.axes import Axis
+from spkid.report.charts import curves, line
 from spkid.report.errors import det_figure
 from spkid.report.parts import (
     Column,
@@ -18,7 +19,7 @@ from spkid.report.parts import (
     plain,
     printable,
 )
-from spkid.report.summary import INTERVALS, SYSTEM
+from spkid.report.summary import INTERVALS, SYSTEM, TRIALS
 from spkid.report.view import View
 
 _SAME_MODEL = "The models are those of the ranking, trained once on the speech as it is."
@@ -111,9 +112,8 @@ def _in_list_order(view: View) -> dict[str, list[Row]]:
 
 def all_conditions(view: View) -> Table:
     rows = [row for part in _in_list_order(view).values() for row in part]
-    counts = [Column("targets", "Targets", ",d"), Column("nontargets", "Non-targets", ",d")]
     columns = [Column("condition", "Condition"), SYSTEM, *(m.column() for m in view.headline)]
-    return Table("conditions", f"Each condition, {INTERVALS}", [*columns, *counts], rows)
+    return Table("conditions", f"Each condition, {INTERVALS}", [*columns, *TRIALS], rows)
 
 
 def conditions(view: View) -> Section | None:

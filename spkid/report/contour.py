@@ -6,8 +6,9 @@ import numpy as np
 import vl_convert
 from numpy.typing import NDArray
 
-from spkid.report.charts import COLOURS, Axis, Spec, _spec
+from spkid.report.axes import Axis
 from spkid.report.parts import printable
+from spkid.report.style import COLOURS, Spec, styled, to_svg
 
 WIDTH = 720
 POINTS = 4000  # at most, in a panel
@@ -50,5 +51,4 @@ def contour(track: NDArray[np.float64], title: str, suffix: str) -> str | bytes:
         "vconcat": [panel | {"width": WIDTH} for panel in panels],
         "spacing": 10,
     }
-    svg = vl_convert.vegalite_to_svg(_spec(body, WIDTH, 220, {}), allowed_base_urls=[])
-    return FORMATS[suffix](svg)
+    return FORMATS[suffix](to_svg(styled(body, WIDTH, 220, {})))

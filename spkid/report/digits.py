@@ -3,7 +3,8 @@
 from copy import copy
 from operator import itemgetter
 
-from spkid.report.charts import Axis, curves, line, tiles
+from spkid.report.axes import Axis
+from spkid.report.charts import curves, line
 from spkid.report.columns import BANDS
 from spkid.report.conditions import sweep
 from spkid.report.parts import (
@@ -18,6 +19,7 @@ from spkid.report.parts import (
     plain,
     printable,
 )
+from spkid.report.shades import tiles
 from spkid.report.summary import INTERVALS, SYSTEM, finding
 from spkid.report.view import TOP, View
 
@@ -153,7 +155,7 @@ def _parameters(view: View) -> Section | None:
         ]
         caption = f"Word accuracy against {x.title.lower()}"
         options[x.title] = [
-            curves(key, caption, lines, x, y, size=(330, 180), columns=2, limits="rule")
+            curves(key, caption, lines, x, y, size=(290, 170), columns=3, limits="rule")
         ]
     text = "A value that is picked from test figures is flattered; pick with --held-out."
     return Section("parameters", "Parameters", text, [Menu("Show", options)]) if options else None
@@ -188,7 +190,8 @@ def _paper(view: View) -> Section:
         for (window, kind), figures in _PRINTED.items()
     ]
     columns = [Column("window", "Window", "d"), Column("dictionary", "Noise dictionary")]
-    columns += [Column(title, title, ".1f") for title in titles]
+    by_snr = sorted(titles, key=lambda title: "−" in title)  # as the run's own table has them
+    columns += [Column(title, title, ".1f") for title in by_snr]
     table = Table(
         "printed", "Word accuracy (%) on Aurora-2, as printed", columns, rows, measured=False
     )

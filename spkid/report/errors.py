@@ -2,7 +2,8 @@
 
 import math
 
-from spkid.report.charts import Axis, curves, histograms, line
+from spkid.report.axes import Axis
+from spkid.report.charts import curves, histograms, line
 from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, plain, printable
 from spkid.report.view import View
 

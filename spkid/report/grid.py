@@ -6,9 +6,11 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from spkid.report import paper
-from spkid.report.charts import COLOURS, Axis, curves, line
+from spkid.report.axes import Axis
+from spkid.report.charts import curves, line
 from spkid.report.metrics import Metric
 from spkid.report.parts import Column, Figure, Row, Table, grouped, pivot, printable
+from spkid.report.style import COLOURS
 from spkid.report.summary import SYSTEM
 from spkid.report.view import View
 

@@ -26,6 +26,7 @@ function update() {
   }
   const hint = Object.assign(document.createElement("span"), { className: "hint" });
   hint.textContent = picked.size ? ` systems, ${picked.size} highlighted` : " systems. Tick one to highlight it.";
+  byId("filter").hidden = byId("count").hidden = systems.length < 2;
   byId("count").replaceChildren(`${shown.size} of ${systems.length}`, hint);
   byId("clear").hidden = !alternatives.length && !picked.size;
   redraw(charts);
@@ -103,8 +104,9 @@ async function draw(chart) {
   holder.hidden = chart.figure.querySelector(".save").hidden = empty;
   chart.figure.querySelector(".empty").hidden = !empty;
   if (empty) return;
-  Object.assign(spec, { datasets: { lines }, params: [{ name: "named", value: named }] });
-  const inUse = (panel) => lines.some((line) => panel.transform[0].filter.oneOf[0] === line.panel);
+  const params = [{ name: "named", value: named }, { name: "grey", value: !lines.every(isLit) }];
+  Object.assign(spec, { datasets: { lines }, params });
+  const inUse = (panel) => lines.some((line) => panel.description === line.panel);
   if (spec.concat) spec.concat = spec.concat.filter(inUse);
 
   // Each step narrows a chart that overflows: panels stack, the legend too, axes shorten.

@@ -3,15 +3,17 @@
 from spkid.report.metrics import metrics
 from spkid.report.parts import Column, Table
 
-SOLVERS = ("pegasos", "bmrm", "cvm", "fobos")
+_SOLVERS = ("pegasos", "bmrm", "cvm", "fobos")
 REDUCERS = ("mpca", "pfa", "mlfa")
 
 
 def _printed(
     name: str, caption: str, first: Column, style: str, values: dict[object, tuple[float, ...]]
 ) -> Table:
-    columns = [first, *(Column(solver, solver, style) for solver in SOLVERS)]
-    rows = [{first.key: key, **dict(zip(SOLVERS, row, strict=True))} for key, row in values.items()]
+    shown = sorted(_SOLVERS, key="cvm".__eq__)  # as the default study's tables beside it have them
+    columns = [first, *(Column(solver, solver, style) for solver in shown)]
+    keys = (first.key, *_SOLVERS)
+    rows = [dict(zip(keys, (key, *row), strict=True)) for key, row in values.items()]
     caption = f"As Rao and Rao printed it, on SRE10: {caption}"
     return Table(f"paper-{name}", caption, columns, rows, measured=False)
 

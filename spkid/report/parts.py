@@ -156,8 +156,13 @@ class Figure:
         """The specification with its data, as the page first draws it."""
         named = list(dict.fromkeys(line["series"] for line in self.lines))[: self.most]
         lines = [line | {"lit": line["series"] in named} for line in self.lines]
-        params = [{"name": "named", "value": named}]
-        return self.spec | {"datasets": {"lines": lines}, "params": params}
+        some_grey = not all(line["lit"] for line in lines)
+        params = [{"name": "named", "value": named}, {"name": "grey", "value": some_grey}]
+        spec: dict[str, Any] = self.spec | {"datasets": {"lines": lines}, "params": params}
+        if "concat" in spec:
+            used = {line["panel"] for line in lines}
+            spec["concat"] = [panel for panel in spec["concat"] if panel["description"] in used]
+        return spec
 
 
 @dataclass

@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from operator import itemgetter
 
-from spkid.report.charts import Axis, curves, heat_map, line
+from spkid.report.axes import Axis
+from spkid.report.charts import curves, line
 from spkid.report.conditions import sweep
 from spkid.report.parts import (
     Column,
@@ -18,6 +19,8 @@ from spkid.report.parts import (
     plain,
     printable,
 )
+from spkid.report.shades import heat_map
+from spkid.report.style import COLOURS
 from spkid.report.summary import INTERVALS, SYSTEM
 from spkid.report.view import UNSCORED, View, by_machine
 
@@ -63,13 +66,14 @@ def _shortlists(view: View) -> Section | None:
     if not (systems := view.by_system(view.records("shortlists"))):
         return None
     x = Axis("rank", "N", "ordinal", sorted({p["rank"] for own in systems.values() for p in own}))
-    figures = [
-        curves(y.key, caption, [line(system, own, x, y) for system, own in systems.items()], x, y)
-        for y, caption in (
-            (Axis("within", "Truth among the N best (%)", scale=100), "The N best classes"),
-            (Axis.of(view.metric), "Accuracy against N"),
-        )
-    ]
+    within = Axis("within", "Truth among the N best (%)", scale=100)
+    accuracy = Axis.of(view.metric)
+    # Some systems have no shortlist, and the others keep the colours that they have elsewhere.
+    series = [*map(printable, view.systems)] if len(view.systems) <= len(COLOURS) else []
+    figures = []
+    for y, caption in ((within, "The N best classes"), (accuracy, "Accuracy against N")):
+        lines = [line(system, own, x, y) for system, own in systems.items()]
+        figures.append(curves(f"n-best-{y.key}", caption, lines, x, y, series=series))
     text = (
         "SL0 ranks the classes, and the second classifier decides among the N best. With N = 1, "
         "SL0 decides. These are test figures: an N that is picked from them is flattered."
@@ -117,7 +121,7 @@ def _costs(view: View, title: str, rows: list[Row]) -> list[Figure | Table]:
         *(_TIME, Column("support_share", "Support vectors (%)", ".1%")),
     ]
     items: list[Figure | Table] = [
-        curves(f"time-{title}", f"Accuracy against time: {title}", lines, x, y, most=7),
+        curves(f"time-{title}", f"Accuracy against time: {title}", lines, x, y),
         Table(f"time-{title}", f"Time for a segment: {title}", columns, rows),
     ]
     if len(families) < len(rows):

@@ -1,9 +1,11 @@
 """The sections that rank systems: by the named metric, by paired tests, and by the others."""
 
-from spkid.report.charts import COLOURS, Axis, forest
+from spkid.report.axes import Axis
+from spkid.report.charts import forest
 from spkid.report.metrics import CALIBRATION, POINTS, parameters
 from spkid.report.parts import Column, Figure, Menu, Section, Table, plain
-from spkid.report.summary import INTERVALS, SYSTEM, ranking
+from spkid.report.style import COLOURS
+from spkid.report.summary import INTERVALS, SYSTEM, TRIALS, ranking
 from spkid.report.view import TOP, View
 
 _STANDINGS = ["first", "not distinguishable", "worse"], ["#000000", COLOURS[0], "#8c959f"]
@@ -68,9 +70,9 @@ def other_metrics(view: View) -> Section | None:
     for point in list(next(iter(asked.values()), ()))[len(POINTS) :]:
         columns[point] = Column(point, "minDCF", ".3f", note=parameters(*point.split(",")[:3]))
         rows = [row | {point: asked.get(row["system"], {}).get(point)} for row in rows]
-    counts = [Column("targets", "Targets", ",d"), Column("nontargets", "Non-targets", ",d")]
     free = [column for key, column in columns.items() if key not in actual]
-    tables = [Table("metrics", "Metrics that need no calibration", [SYSTEM, *free, *counts], rows)]
+    free.sort(key=lambda column: column.key == "min_cllr")  # after all the costs
+    tables = [Table("metrics", "Metrics that need no calibration", [SYSTEM, *free, *TRIALS], rows)]
     text = (
         "EER is that of the ROC's convex hull. Challenges publish the interpolated one, which is "
         "never lower. Costs are normalised, so that rejecting every trial costs 1."

@@ -9,12 +9,12 @@ import tomllib
 from pathlib import Path
 from typing import Any, Literal
 
-import pandas as pd
 import pydantic
 
 from spkid.errors import SpkidError, first_few
 from spkid.report.columns import COUNTS, RATES, TEXT, WORDS, tables_of
-from spkid.report.run import FORMAT, Run, frame, unguarded
+from spkid.report.parts import Row
+from spkid.report.run import FORMAT, Run, unguarded
 
 _REMEDY = "restore the file, or run the study again"
 _SWAP = str.maketrans(",.", ".,")
@@ -39,11 +39,12 @@ class _Facts(pydantic.BaseModel, strict=True):
     min_dcf: dict[str, dict[str, float | None]] = {}
 
 
-def read_run(folder: Path) -> Run:
+def read_run(folder: str | Path) -> Run:
     """The run in a folder, with every name as it was written.
 
     A table that has gained or lost rows since the run adds a warning to the facts.
     """
+    folder = Path(folder)
     if not (folder / "run.json").exists():
         raise SpkidError(f"{folder} holds no run.json; give the folder that a run wrote")
     facts = _facts(folder / "run.json")
@@ -51,17 +52,19 @@ def read_run(folder: Path) -> Run:
     for name, columns in tables_of(facts["task"]).items():
         path = folder / f"{name}.csv"
         wanted = name == "results" or (name in written and path.exists())
-        tables[name] = _table(path, columns) if wanted else frame(dict.fromkeys(columns, ()))
+        tables[name] = _table(path, columns) if wanted else []
         if (found := len(tables[name])) != written.get(name, 0):
             state = f"has {found:,} rows" if wanted else "is missing"
             facts["warnings"].append(
                 f"{path.name} {state}, but the run wrote {written.get(name, 0):,} rows to it."
             )
-        if strays := sorted({*tables[name].get("system", ())} - {*tables["results"]["system"]}):
+        named, known = ({row.get("system") for row in tables[own]} for own in (name, "results"))
+        if strays := sorted(map(str, named - known - {None})):
             facts["warnings"].append(
                 f"{path.name} names systems that results.csv lacks: {first_few(strays)}."
             )
-    return Run(tables, facts, "" if facts["task"] == "scores" else _study(folder / "study.toml"))
+    study = "" if facts["task"] == "scores" else _study(folder / "study.toml")
+    return Run.from_rows(tables, facts, study)
 
 
 def _study(path: Path) -> str:
@@ -101,7 +104,7 @@ def _facts(path: Path) -> dict[str, Any]:
     return dict(facts)
 
 
-def _rows(path: Path, wanted: list[str]) -> dict[int, dict[str, str]]:
+def _rows(path: Path, wanted: list[str]) -> dict[int, Row]:
     """The wanted fields by line. A spreadsheet may have changed the delimiter, or added a title."""
     lines = io.StringIO(_text(path), newline="").readlines()
     candidates = [
@@ -126,11 +129,10 @@ def _rows(path: Path, wanted: list[str]) -> dict[int, dict[str, str]]:
     return rows
 
 
-def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
+def _table(path: Path, wanted: list[str]) -> list[Row]:
     rows = _rows(path, wanted)
     numbers = (row[name] for row in rows.values() for name in wanted if name not in TEXT)
     point = "," if any(number.lstrip(" -").startswith("0,") for number in numbers) else "."
-    columns: dict[str, list[Any]] = {name: [] for name in wanted}
     for line, row in rows.items():
         for name, field in row.items():
             try:
@@ -141,8 +143,8 @@ def _table(path: Path, wanted: list[str]) -> pd.DataFrame:
                 raise SpkidError(
                     f"{path}, line {line}: {name} is {field!r}, not {error}; {_REMEDY}"
                 ) from error
-            columns[name].append(value)
-    return frame(columns)
+            row[name] = value
+    return list(rows.values())
 
 
 def _word(column: str, field: str) -> str | None:

@@ -2,13 +2,16 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
-
-import pandas as pd
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 from spkid.report.columns import COUNTS, TEXT, tables_of
+from spkid.report.parts import Row
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 FORMAT = 1
 _FORMULA = re.compile(r"[\s=+\-@']")  # the apostrophe too, so that adding one can be undone
@@ -19,54 +22,59 @@ _SEPARATOR = re.compile(r'[",;\t\r\n]')
 class Run:
     """All that a report is made from."""
 
-    tables: dict[str, pd.DataFrame]
+    rows: dict[str, list[Row]]  #: by table, with "" for missing text and None for missing numbers
     facts: dict[str, Any]
     study: str  #: as TOML
 
     @classmethod
     def from_rows(
-        cls, rows: Mapping[str, Sequence[Mapping[str, Any]]], facts: dict[str, Any], study: str
+        cls, rows: Mapping[str, Iterable[Mapping[Any, Any]]], facts: dict[str, Any], study: str
     ) -> Self:
         """Every table gets all its columns and no others, with rows or without."""
-        tables = {
-            name: frame({key: [row.get(key) for row in rows.get(name, ())] for key in columns})
-            for name, columns in tables_of(facts["task"]).items()
+        complete = {
+            name: [{key: _plain(key, row.get(key)) for key in keys} for row in rows.get(name, ())]
+            for name, keys in tables_of(facts["task"]).items()
         }
-        return cls(tables, facts, study)
+        return cls(complete, facts, study)
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        """The rows as data frames, whose columns have the same types whatever they hold."""
+        import pandas as pd  # slow to import, and no page or summary needs it
+
+        def column(key: str, rows: list[Row]) -> pd.Series:
+            if key in TEXT:
+                text = pd.StringDtype("python", na_value=float("nan"))
+                return pd.Series([row[key] or None for row in rows], dtype=text)
+            return pd.Series([row[key] for row in rows], dtype="Int64" if key in COUNTS else float)
+
+        return {
+            name: pd.DataFrame({key: column(key, self.rows[name]) for key in keys})
+            for name, keys in tables_of(self.facts["task"]).items()
+        }
 
     def files(self) -> dict[str, str]:
         """The text of each CSV file, of `run.json`, and of `study.toml` if there is a study."""
-        rows = {name: len(table) for name, table in self.tables.items()}
-        facts = {"format": FORMAT} | self.facts | {"rows": rows}
-        files = {f"{name}.csv": _csv(table) for name, table in self.tables.items()}
+        counts = {name: len(rows) for name, rows in self.rows.items()}
+        facts = {"format": FORMAT} | self.facts | {"rows": counts}
+        columns = tables_of(self.facts["task"])
+        files = {f"{name}.csv": _csv(columns[name], rows) for name, rows in self.rows.items()}
         files["run.json"] = json.dumps(facts, indent=2, ensure_ascii=False) + "\n"
         return files | ({"study.toml": self.study} if self.study else {})
 
 
-def frame(columns: Mapping[str, Sequence[Any]]) -> pd.DataFrame:
-    """A table whose columns have the same types whatever they hold. None is a missing value."""
-
-    def typed(name: str, values: Sequence[Any]) -> pd.Series:
-        if name in TEXT:
-            return pd.Series(values, dtype=pd.StringDtype("python", na_value=float("nan")))
-        numbers = pd.Series(values, dtype=float)
-        return numbers.astype("Int64") if name in COUNTS else numbers
-
-    return pd.DataFrame({name: typed(name, values) for name, values in columns.items()})
+def _plain(key: str, value: Any) -> str | float | None:
+    if value is None or value != value:
+        return "" if key in TEXT else None
+    return str(value) if key in TEXT else int(value) if key in COUNTS else float(value)
 
 
-def values(column: pd.Series) -> list[Any]:
-    """Plain Python values, with None for the missing."""
-    return list(column.to_numpy(object, na_value=None))
-
-
-def _csv(table: pd.DataFrame) -> str:
+def _csv(keys: Sequence[str], rows: Sequence[Row]) -> str:
     columns = []
-    for _, column in table.items():
-        cells = values(column)
-        fields = {value: _field(value) for value in set(cells)}
-        columns.append([fields[value] for value in cells])
-    return "".join(",".join(row) + "\n" for row in [table.columns, *zip(*columns, strict=True)])
+    for key in keys:
+        fields = {value: _field(value) for value in {row[key] for row in rows}}
+        columns.append([fields[row[key]] for row in rows])
+    return "".join(",".join(row) + "\n" for row in [keys, *zip(*columns, strict=True)])
 
 
 def _field(value: Any) -> str:

@@ -62,10 +62,12 @@ def _reducers(view: View) -> Section | None:
     if len(view.machines) == 1:  # these rows do not say where they were timed
         columns.append(Column("seconds", "Fit (s)", "seconds"))
     speech = "enrolment speech of the whole corpus" if view.identifies else "background speech"
-    text = (
-        f"Fitted on the {speech}. A KMO under 0.6 is usually held too low for factor analysis. "
-        "KMO and Bartlett's test are undefined for a singular correlation matrix."
-    )
+    text = f"Fitted on the {speech}."
+    if any(row["heywood"] is not None or row["kmo"] is not None for row in rows):
+        text += (
+            " A KMO under 0.6 is usually held too low for factor analysis. KMO and Bartlett's test "
+            "are undefined for a singular correlation matrix."
+        )
     table = Table("reducers", "The reducers' diagnostics", columns, rows)
     return Section("reducers", "Reducers", text, [plain(table)])
 

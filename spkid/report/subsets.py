@@ -4,7 +4,7 @@ from operator import itemgetter
 from statistics import fmean
 
 from spkid.report import paper
-from spkid.report.charts import Axis
+from spkid.report.axes import Axis
 from spkid.report.grid import MOST_COLUMNS, Grid, heading, parts, spread
 from spkid.report.parts import Column, Menu, Row, Section, Table, grouped, pivot, plain
 from spkid.report.view import View

@@ -9,6 +9,7 @@ from spkid.report.parts import Column, Row, Ruler, Table, grouped
 from spkid.report.view import TOP, UNSCORED, View
 
 SYSTEM = Column("system", "System")
+TRIALS = [Column("targets", "Targets", ",d"), Column("nontargets", "Non-targets", ",d")]
 _OWN_CELL = ("main", "population", "samples", "matched", "multi", "pooled")
 _SOLVER_TIME = Column("train_seconds", "Solver (s)", "seconds")
 _PHONE_TIMES = [

@@ -1,26 +1,29 @@
 """The summary that ends a run."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import pandas as pd
 from rich import box
 from rich.console import Console
 from rich.table import Table as Grid
 
 from spkid.report import digits
 from spkid.report.conditions import all_conditions
-from spkid.report.parts import Table, printable
+from spkid.report.parts import Row, Table, printable
 from spkid.report.phones import in_noise
 from spkid.report.run import Run
 from spkid.report.summary import cautions, finding, ranking
 from spkid.report.view import View
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 WIDTH = 100
 
 
-def print_summary(results: pd.DataFrame, facts: dict[str, Any]) -> None:
+def print_summary(results: "list[Row] | pd.DataFrame", facts: dict[str, Any]) -> None:
     """Print the ranking with its intervals and verdicts, and the warnings, on stdout."""
-    view = View(Run({"results": results}, facts, ""))
+    rows = results if isinstance(results, list) else results.to_dict("records")
+    view = View(Run.from_rows({"results": rows}, facts, ""))
     console = Console(markup=False, highlight=False, emoji=False)
     console.width = min(console.width, WIDTH) if console.is_terminal else WIDTH
     console.print(printable(facts["description"]))

@@ -5,10 +5,12 @@ from operator import itemgetter
 from statistics import median
 
 from spkid.report import paper
-from spkid.report.charts import LIT, Axis, curves, line
+from spkid.report.axes import Axis
+from spkid.report.charts import curves, line
 from spkid.report.grid import Grid, heading, spread
 from spkid.report.metrics import Metric
 from spkid.report.parts import Column, Figure, Menu, Row, Section, Table, grouped
+from spkid.report.style import LIT
 from spkid.report.summary import SYSTEM
 from spkid.report.view import View, by_machine
 
@@ -127,7 +129,7 @@ def _pareto(view: View, rows: list[Row], metric: Metric, where: str) -> Figure:
         p for corner, end in zip(corners, ends, strict=False) for p in (corner, corner | {"x": end})
     ]
     own = {system: line(system, part, x, y) for system, part in view.by_system(rows).items()}
-    most = max(len(front), LIT)
+    most = max(len(front), LIT)  # the whole front is named
     lit = list(dict.fromkeys([*(row["system"] for row in front), *own]))[:most]
     lines = sorted(own.values(), key=lambda line: line["system"] not in lit)
     caption = f"{metric.label} against time to fit{where}"
@@ -159,7 +161,9 @@ def cost(view: View) -> Section | None:
     text = (
         "The dashed steps are the Pareto front: nothing is both quicker and better than a system "
         "on it. Bars are 95 % intervals. The time is that of fitting every stage, without decoding "
-        "or extracting features. The gap is how far the solver stopped from its optimum."
+        "or extracting features."
     )
+    if any(row["gap"] is not None for row in rows):
+        text += " The gap is how far the solver stopped from its optimum."
     title = f"{'Accuracy' if view.identifies else 'Error'} against cost"
     return Section("cost", title, text, [Menu("Show", figures, beside=tables)])

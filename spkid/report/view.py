@@ -5,11 +5,10 @@ from functools import cached_property
 from operator import itemgetter
 from typing import Any
 
-from spkid.report.charts import LIT
-from spkid.report.columns import TEXT, tables_of
 from spkid.report.metrics import metrics
 from spkid.report.parts import Row, grouped
-from spkid.report.run import Run, values
+from spkid.report.run import Run
+from spkid.report.style import LIT
 
 UNSCORED = ("failed", "skipped")
 TOP = ("best", "leader")
@@ -26,7 +25,7 @@ _ORDERS: dict[str, Callable[[Row], Any]] = {
 
 
 class View:
-    """Tables as plain records, with "" for missing text and None for missing numbers."""
+    """The rows in order, the metrics, and the systems by rank."""
 
     def __init__(self, run: Run) -> None:
         self.run, self.facts = run, run.facts
@@ -60,12 +59,7 @@ class View:
         return (losses[0], row["verdict"] not in TOP, *losses[1:])
 
     def records(self, name: str) -> list[Row]:
-        if (table := self.run.tables.get(name)) is None:
-            return []
-        columns = {key: values(table[key]) for key in tables_of(self.facts["task"])[name]}
-        for key in TEXT.intersection(columns):
-            columns[key] = [text or "" for text in columns[key]]
-        rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+        rows = self.run.rows.get(name, [])
         return sorted(rows, key=_ORDERS[name]) if name in _ORDERS else rows
 
     @cached_property

@@ -2,7 +2,6 @@
 
 import json
 import re
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -29,6 +28,10 @@ def texts(table):
 
 def with_rows(run, **rows):
     return Run.from_rows(rows, run.facts, run.study)
+
+
+def with_tables(run, **tables):
+    return with_rows(run, **{name: table.to_dict("records") for name, table in tables.items()})
 
 
 def test_the_columns_and_labels_are_those_of_the_metrics():
@@ -106,6 +109,20 @@ def test_the_pareto_front_is_what_nothing_dominates(key):
         assert sorted(row["n"] for row in front) == list(np.flatnonzero(np.logical_not(beaten)))
 
 
+def test_a_few_systems_are_all_named(synthetic_run):
+    for count, named in ((8, 8), (9, 6)):
+        det = items(synthetic_run(list("abcdefghi"[:count]), "scores"))[Figure, "det"]
+        assert len(det.complete()["params"][0]["value"]) == named
+
+
+@pytest.mark.parametrize(
+    ("systems", "hint"), [(["mfcc / a", "pitch / a"], ": mfcc, pitch"), (["knn"], "")]
+)
+def test_the_filters_hint_is_the_runs_own(synthetic_run, systems, hint):
+    page = report_files(synthetic_run(systems, "scores"))["report.html"]
+    assert f'placeholder="Filter systems{hint}"' in page
+
+
 def test_fifty_systems_stay_small_and_each_feature_is_coloured(synthetic_run):
     names = product(["mfcc", "pitch"], ["mpca", "pfa", "mlfa", "lda", "none"], "abcde")
     run = synthetic_run([" / ".join(name) for name in names])
@@ -153,7 +170,7 @@ def test_a_condition_without_figures_has_counts_and_no_chart(synthetic_run):
     run = synthetic_run(["a", "b"], "verification")
     results, det = run.tables["results"], run.tables["det"]
     results.loc[results.condition == "bob", results.filter(regex="eer|dcf").columns] = np.nan
-    found = items(replace(run, tables=run.tables | {"det": det[det.condition != "bob"]}))
+    found = items(with_tables(run, results=results, det=det[det.condition != "bob"]))
     assert texts(found[Table, "conditions"])[-1][2:] == ["–", "–", "600", "60,000"]
     assert (Figure, "det-ann") in found
     assert (Figure, "det-bob") not in found
@@ -173,19 +190,19 @@ def test_any_figure_may_be_missing_or_extreme(synthetic_run, task):
         for table in (tables["results"], tables["curves"]):
             for key in table.select_dtypes("float64").columns.drop("seconds", errors="ignore"):
                 table.loc[random.random(len(table)) < 0.4, key] = odd
-        for (kind, _), item in items(replace(run, tables=tables)).items():
+        for (kind, _), item in items(with_tables(run, **tables)).items():
             if kind is Figure:
                 json.dumps(item.complete(), allow_nan=False)
             else:
                 assert "nan" not in str(latex(item, "name"))
-        assert "b / pfa / cvm" in report_files(replace(run, tables=tables))["report.html"]
+        assert "b / pfa / cvm" in report_files(with_tables(run, **tables))["report.html"]
 
 
 def test_operating_points_that_were_asked_for_are_shown(synthetic_run):
     asked = {"a": dict.fromkeys("wxyz", 0.0) | {"0.1,2,1": 0.25}}
     table = items(synthetic_run(["a"], "scores", min_dcf=asked))[Table, "metrics"]
-    assert table.columns[-3].note == "C_miss=2, C_fa=1, P_tar=0.1"
-    assert texts(table)[0][-3] == "0.250"
+    assert table.columns[-4].note == "C_miss=2, C_fa=1, P_tar=0.1"
+    assert texts(table)[0][-4] == "0.250"
 
 
 @pytest.mark.parametrize("task", ["identification", "verification"])

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from spkid import SpkidError, rebuild_report
-from spkid.report import FILES, report_files
+from spkid.report import FILES, figure_svg, report_files, run_page
 from spkid.report.latex import escape
 from spkid.report.read import read_run
 
@@ -144,6 +144,25 @@ def test_figures_export_with_their_names(exported):
     for path in figures:
         assert {*NAMES, "Synthetic data"} <= set(ElementTree.parse(path).getroot().itertext())
         assert path.with_suffix(".pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_one_figure_stands_alone(synthetic_run):
+    page = run_page(synthetic_run())
+
+    def texts(name, **options):
+        return set(ElementTree.fromstring(figure_svg(page, name, **options)).itertext())
+
+    said = {"Closed-set DET curves", "Synthetic data", "Closed-set miss rate (%)", *TWO}
+    assert said < (chosen := texts("det", systems=TWO))
+    assert sum(" / " in text for text in chosen) == 2
+    assert "Others are grey" in texts("det") - chosen
+    one = texts("figure-7-population-accuracy-pfa", systems=TWO[:1], title="<Mine>")
+    assert {"<Mine>", "mfcc", "cvm"} < one
+    assert not {"pitch", "bmrm"} & one
+    with pytest.raises(SpkidError, match="did you mean 'cmc'"):
+        figure_svg(page, "cnc")
+    with pytest.raises(SpkidError, match="unknown system 'mfcc'"):
+        figure_svg(page, "det", systems=["mfcc"])
 
 
 def test_latex_is_escaped():

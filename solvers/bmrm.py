@@ -42,7 +42,8 @@ class BMRM(svm.ScreenedSolver):
         bundle = _empty(screening.zeros(), screening.active, min(FIRST_PLANES, most))
 
         def cut(sets: Sets, speakers: Array, budget: int) -> None:
-            _cut(sets, speakers, budget, bundle, bool(self.line_search))
+            change, slope = np.empty(len(sets.X)), np.empty(bundle.beta.shape[1])
+            _cut(sets, speakers, budget, bundle, bool(self.line_search), change, slope)
 
         for model in screening.run(cut):
             yield model
@@ -86,60 +87,61 @@ def _grown(old: Bundle, speakers: Array, planes: int) -> Bundle:
     return new
 
 
-@svm.kernel
-def _cut(sets: Sets, speakers: Array, budget: int, bundle: Bundle, line_search: bool) -> None:
-    change, slope = np.empty(len(sets.X)), np.empty(bundle.beta.shape[1])
-    for k in speakers:
-        _iterate(sets, k, budget, bundle, line_search, change, slope)
-
-
 @svm.lean_kernel
-def _iterate(
-    sets: Sets, k: int, budget: int, bundle: Bundle, line_search: bool, change: Array, slope: Array
+def _cut(
+    sets: Sets,
+    speakers: Array,
+    budget: int,
+    bundle: Bundle,
+    line_search: bool,
+    change: Array,
+    slope: Array,
 ) -> None:
     X, W, target, normals = sets.X, sets.W, bundle.minimum, bundle.normals
-    own, slot = slice(sets.start[k], sets.start[k + 1]), bundle.slot[k]
-    row, y, cost, margin = sets.row[own], sets.y[own], sets.cost[own], sets.scratch[own]
-    offsets, gram, base = bundle.offsets[slot], bundle.gram[slot], slot * len(slope)
-    beta, used = bundle.beta[slot], bundle.used[slot]
-    for j in range(len(row)):
-        margin[j] = y[j] * dot(X, row[j], W, k)
-    sets.visits[k] += len(row)
-    for _ in range(budget):
-        sets.iterations[k] += 1
+    for k in speakers:
+        own, slot = slice(sets.start[k], sets.start[k + 1]), bundle.slot[k]
+        row, y, cost, margin = sets.row[own], sets.y[own], sets.cost[own], sets.scratch[own]
+        offsets, gram, base = bundle.offsets[slot], bundle.gram[slot], slot * len(slope)
+        beta, used = bundle.beta[slot], bundle.used[slot]
+        for j in range(len(row)):
+            margin[j] = y[j] * dot(X, row[j], W, k)
         sets.visits[k] += len(row)
-        for j in range(len(row)):
-            change[j] = y[j] * dot(X, row[j], target, k) - margin[j]
+        for _ in range(budget):
+            sets.iterations[k] += 1
+            sets.visits[k] += len(row)
+            for j in range(len(row)):
+                change[j] = y[j] * dot(X, row[j], target, k) - margin[j]
 
-        # On the line from the model to the minimum, the penalty is start + rise·t + bend·t² / 2.
-        start, cross = svm.half_square(W, k), exact_dot(W, k, target, k)
-        rise, bend = cross - 2.0 * start, 2.0 * (start - cross + svm.half_square(target, k))
-        step = _search(rise, bend, margin, change, cost) if line_search else 1.0
-        touch = step + THETA * (1.0 - step)
-        upper = start + step * (rise + 0.5 * step * bend) + _risk(step, margin, change, cost)
-        if not line_search and upper > start + _risk(0.0, margin, change, cost):
-            step, upper = 0.0, start + _risk(0.0, margin, change, cost)
+            # On the line from the model to the minimum, the penalty is
+            # start + rise·t + bend·t² / 2.
+            start, cross = svm.half_square(W, k), exact_dot(W, k, target, k)
+            rise, bend = cross - 2.0 * start, 2.0 * (start - cross + svm.half_square(target, k))
+            step = _search(rise, bend, margin, change, cost) if line_search else 1.0
+            touch = step + THETA * (1.0 - step)
+            upper = start + step * (rise + 0.5 * step * bend) + _risk(step, margin, change, cost)
+            if not line_search and upper > start + _risk(0.0, margin, change, cost):
+                step, upper = 0.0, start + _risk(0.0, margin, change, cost)
 
-        planes = min(len(beta), sets.iterations[k] + 1)
-        new = _make_room(normals, base, offsets, gram, beta, used, planes)
-        update(normals, base + new, -1.0, 0.0, W, k)
-        offsets[new], used[new] = 0.0, sets.iterations[k]
-        for j in range(len(row)):
-            if margin[j] + touch * change[j] < 1.0:
-                update(normals, base + new, 0.0, cost[j] * y[j], X, row[j])
-                offsets[new] += cost[j]
-            margin[j] += step * change[j]
-        _renew(normals, base, gram, new, planes)
-        update(W, k, -step, step, target, k)
+            planes = min(len(beta), sets.iterations[k] + 1)
+            new = _make_room(normals, base, offsets, gram, beta, used, planes)
+            update(normals, base + new, -1.0, 0.0, W, k)
+            offsets[new], used[new] = 0.0, sets.iterations[k]
+            for j in range(len(row)):
+                if margin[j] + touch * change[j] < 1.0:
+                    update(normals, base + new, 0.0, cost[j] * y[j], X, row[j])
+                    offsets[new] += cost[j]
+                margin[j] += step * change[j]
+            _renew(normals, base, gram, new, planes)
+            update(W, k, -step, step, target, k)
 
-        lower = _solve_qp(gram, offsets, beta, slope, planes, upper)
-        update(target, k, -1.0, 0.0, W, k)
-        for plane in range(planes):
-            if beta[plane] > 0.0:
-                update(target, k, 0.0, beta[plane], normals, base + plane)
-                used[plane] = sets.iterations[k]
-        if svm.settle(sets, k, upper, lower):
-            break
+            lower = _solve_qp(gram, offsets, beta, slope, planes, upper)
+            update(target, k, -1.0, 0.0, W, k)
+            for plane in range(planes):
+                if beta[plane] > 0.0:
+                    update(target, k, 0.0, beta[plane], normals, base + plane)
+                    used[plane] = sets.iterations[k]
+            if svm.settle(sets, k, upper, lower):
+                break
 
 
 @svm.lean_kernel

@@ -27,7 +27,7 @@ _serial = SimpleNamespace(lock=threading.RLock(), depth=0, threads=1, limiter=No
 
 def _compile(function: Callable[..., Any], **options: bool) -> Any:
     has_file = os.access(function.__code__.co_filename, os.R_OK)  # not so at a prompt
-    options |= {"cache": has_file, "nogil": True}
+    options |= {"cache": has_file, "nogil": True, "no_cfunc_wrapper": True}
     return numba.njit(fastmath=_REORDER, error_model="numpy", **options)(function)
 
 

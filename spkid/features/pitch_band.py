@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 import scipy.fft
 
-from spkid.compute import Array, blocks, kernel
+from spkid.compute import Array, blocks, lean_kernel
 
 RATE = 8000
 HOP = 80  # samples: 10 ms
@@ -32,6 +32,7 @@ DEPTH = 0.3  # of the mean power: valleys are filled to here before they are rai
 # Where no noise was subtracted, the valleys may be full of it, and most beside a high note.
 STEADY_DEPTH, HIGH_DEPTH = 1.5, 100.0
 
+_FADES = FADE ** np.arange(REACH + 1)
 _HANN = np.hanning(SPAN + 1)[:-1].astype(np.float32)
 _UNDO = _HANN / (_HANN**2 + np.roll(_HANN, STRIDE) ** 2)
 _TO_MEAN_SQUARE = 2 / (SPAN * float(_HANN @ _HANN))
@@ -77,7 +78,7 @@ def _shape(highest: float) -> Array:
     return np.asarray(gain / (1 + (hertz / TILT) ** 2) ** 0.1, np.float32)
 
 
-@kernel
+@lean_kernel
 def _cut(samples: Array, windows: Array) -> None:
     for frame in range(len(windows)):
         near = samples[frame * STRIDE :]
@@ -85,7 +86,7 @@ def _cut(samples: Array, windows: Array) -> None:
             windows[frame, n] = near[n] * _HANN[n]
 
 
-@kernel
+@lean_kernel
 def _overlap(samples: Array, windows: Array) -> None:
     for frame in range(len(windows)):
         near = samples[frame * STRIDE :]
@@ -93,17 +94,44 @@ def _overlap(samples: Array, windows: Array) -> None:
             near[n] += windows[frame, n] * _UNDO[n]
 
 
-@kernel
 def _clean(spectra: Array, shape: Array) -> tuple[Array, Array]:
     """Shape, denoise and flatten the spectra, whose real and imaginary parts alternate."""
-    frames, tiny = len(spectra), np.float32(1e-20)
-    power = np.empty((frames, BINS), np.float32)
-    for frame in range(frames):
+    power = np.empty((len(spectra), BINS), np.float32)
+    means = np.zeros((max(len(power) // BLOCK, 1), BINS), np.float32)
+    _measure(spectra, shape, power, means)
+    totals = means.sum(axis=1, dtype=np.float64)
+    levels = TREBLE * totals + (1 - TREBLE) * means[:, :VOICE_BAR].sum(axis=1)
+    noise, faint, steady = means.copy(), np.empty(len(means)), np.empty(len(means), bool)
+    _surroundings(means, totals, levels, noise, faint, steady)
+    _filter(spectra, shape, power, noise, steady, *np.empty((3, BINS), np.float32))
+    return faint, steady
+
+
+@lean_kernel
+def _measure(spectra: Array, shape: Array, power: Array, means: Array) -> None:
+    """Fill in each frame's shaped power, and add it to its block's mean."""
+    for frame in range(len(spectra)):
         for k in range(BINS):
             square = spectra[frame, 2 * k] ** 2 + spectra[frame, 2 * k + 1] ** 2
-            power[frame, k] = square * shape[k] ** 2 + tiny
-    noise, faint, steady = _surroundings(power)
-    gain, kept, lift = np.empty((3, BINS), np.float32)
+            power[frame, k] = square * shape[k] ** 2 + np.float32(1e-20)
+        if frame < len(means) * BLOCK:
+            for k in range(BINS):
+                means[frame // BLOCK, k] += power[frame, k] / np.float32(min(len(power), BLOCK))
+
+
+@lean_kernel
+def _filter(
+    spectra: Array,
+    shape: Array,
+    power: Array,
+    noise: Array,
+    steady: Array,
+    gain: Array,
+    kept: Array,
+    lift: Array,
+) -> None:
+    """Subtract the noise and flatten what is left. The last three are room for a frame's bins."""
+    frames = len(spectra)
     for frame in range(frames):
         block = min(frame // BLOCK, len(noise) - 1)
         before, after = max(frame - 1, 0), min(frame + 1, frames - 1)
@@ -120,26 +148,18 @@ def _clean(spectra: Array, shape: Array) -> tuple[Array, Array]:
         for k in range(BINS):
             spectra[frame, 2 * k] *= shape[k] * gain[k] * lift[k]
             spectra[frame, 2 * k + 1] *= shape[k] * gain[k] * lift[k]
-    return faint, steady
 
 
-@kernel
-def _surroundings(power: Array) -> tuple[Array, Array, Array]:
-    """For each block: the noise to subtract, the power that is faint, and whether it is steady."""
-    count = max(len(power) // BLOCK, 1)
-    means = np.zeros((count, BINS), np.float32)
-    for frame in range(min(len(power), count * BLOCK)):
-        for k in range(BINS):
-            means[frame // BLOCK, k] += power[frame, k] / np.float32(min(len(power), BLOCK))
-    totals, levels, faint, shares = np.empty((4, count))
-    for block in range(count):
-        totals[block] = means[block].sum()
-        levels[block] = TREBLE * totals[block] + (1 - TREBLE) * means[block, :VOICE_BAR].sum()
-    noise, fades = means.copy(), FADE ** np.arange(REACH + 1)
+@lean_kernel
+def _surroundings(
+    means: Array, totals: Array, levels: Array, noise: Array, faint: Array, steady: Array
+) -> None:
+    """Fill in each block's noise to subtract, the power that is faint, and whether it is steady."""
+    count = len(means)
     for block in range(count):
         loud, most, least = 0.0, 0.0, np.inf
         for other in range(max(block - REACH, 0), min(block + REACH + 1, count)):
-            fade = fades[abs(other - block)]
+            fade = _FADES[abs(other - block)]
             loud, most = max(loud, levels[other] * fade), max(most, totals[other] * fade)
             least = min(least, totals[other])
             for k in range(BINS):
@@ -148,11 +168,10 @@ def _surroundings(power: Array) -> tuple[Array, Array, Array]:
         share = min(max(most / (STEADY * least) - 1.0, 0.0), 1.0)
         for k in range(BINS):
             noise[block, k] *= np.float32(OVERSUBTRACT * share)
-        faint[block], shares[block] = QUIET * loud + NOISY * share * least, share
-    return noise, faint, shares < 1
+        faint[block], steady[block] = QUIET * loud + NOISY * share * least, share < 1
 
 
-@kernel
+@lean_kernel
 def _flatten(power: Array, depth: float, lift: Array) -> None:
     """Gains that take three quarters of the envelope's decibels away, and keep the total power.
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spkid.compute import Array, kernel, lean_kernel
+from spkid.compute import Array, lean_kernel
 from spkid.features.pitch_band import HOP, MARGIN
 
 CANDIDATES = 8  # peaks kept for each frame
@@ -14,7 +14,6 @@ DIP = 0.3  # the correlation that some shorter lag must fall to
 INAUDIBLE = 0.02  # a frame whose strength could not pass this has none
 
 
-@kernel
 def candidates(
     band: Array, faint: Array, shortest: int, longest: int
 ) -> tuple[Array, Array, Array]:
@@ -22,19 +21,35 @@ def candidates(
 
     A strength is a correlation, lessened in a faint frame. It is 0 in a place that no peak fills.
     """
-    frames, reach = len(faint), max(WINDOW, longest) + 24
-    periods = np.full((frames, CANDIDATES), float(longest))
-    strengths, level = np.zeros((frames, CANDIDATES)), np.empty(frames)
-    sums, ranks = np.zeros(2 * reach + 1), np.empty(CANDIDATES)
-    match, norms = np.zeros(longest + 5, np.float32), np.ones(longest + 5)
-    tops = np.empty(longest + 2, np.int64)
-    for frame in range(frames):
+    periods = np.full((len(faint), CANDIDATES), float(longest))
+    strengths, level = np.zeros(periods.shape), np.empty(len(faint))
+    reach = max(WINDOW, longest) + 24
+    room = np.zeros(2 * reach + 1), np.ones(longest + 5), np.zeros(longest + 5, np.float32)
+    peaks = np.empty(longest + 2, np.int64), np.empty(CANDIDATES)
+    _find_peaks(band, faint, shortest, longest, room, peaks, periods, strengths, level)
+    return periods, strengths, level
+
+
+@lean_kernel
+def _find_peaks(
+    band: Array,
+    faint: Array,
+    shortest: int,
+    longest: int,
+    room: tuple[Array, Array, Array],
+    peaks: tuple[Array, Array],
+    periods: Array,
+    strengths: Array,
+    level: Array,
+) -> None:
+    (sums, norms, match), (tops, ranks) = room, peaks
+    for frame in range(len(faint)):
         centre = MARGIN + frame * HOP
         power = _mean_square(band, centre, LEVEL)
         level[frame] = np.log(power + 0.1 * faint[frame] + 1e-16)
         if max(power, PULSED * _mean_square(band, centre, longest)) <= INAUDIBLE * faint[frame]:
             continue
-        _correlate(band[centre - reach :], sums, norms, match)
+        _correlate(band[centre - len(sums) // 2 :], sums, norms, match)
         # A true period's correlation first falls away. A thump's only ripples near 1.
         count, fallen = 0, 1
         while fallen <= longest and match[fallen] > DIP:
@@ -49,13 +64,20 @@ def candidates(
             shift = 0.5 * (left - right) / ((left - top) + (right - top) - 1e-9)
             height = min(1.0, top - 0.25 * (left - right) * shift)
             rank = height * (1.0 - 0.2 * lag / longest)  # so that its multiples can't oust a period
-            slot = number if number < CANDIDATES else ranks.argmin()
+            slot = number if number < CANDIDATES else _weakest(ranks)
             if rank > ranks[slot]:
                 ranks[slot] = rank
                 periods[frame, slot] = lag + min(max(shift, -0.5), 0.5)
                 own = max(power, PULSED * np.sqrt(norms[lag]) / _window(lag) * (lag > LOW))
                 strengths[frame, slot] = height * own / (own + faint[frame])
-    return periods, strengths, level
+
+
+@lean_kernel
+def _weakest(ranks: Array) -> int:
+    place = 0
+    for other in range(CANDIDATES):
+        place = other if ranks[other] < ranks[place] else place
+    return place
 
 
 @lean_kernel

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spkid.compute import Array, kernel
+from spkid.compute import Array, lean_kernel
 from spkid.features.pitch_candidates import CANDIDATES
 from spkid.features.voicing import voicing_threshold
 
@@ -19,40 +19,47 @@ CLEAR = 0.95  # the strength of a note that is trusted, familiar or not
 STEPS = 16  # in an octave, for counting them
 
 
-@kernel
 def choose(periods: Array, strengths: Array, level: Array) -> tuple[Array, Array]:
     """Each frame's period, which is infinite where there is none, and its strength.
 
     A first path shows which pitches the talkers use. The second prefers those, which mends the
     octave errors of creak and noise, and still lets a child answer a bass.
     """
-    frames, octaves = len(periods), np.log2(periods.astype(np.float32))
-    merit, strength = np.empty((frames, CANDIDATES + 1)), np.zeros(frames)
-    for frame in range(frames):
+    octaves, merit = np.log2(periods.astype(np.float32)), np.empty((len(periods), CANDIDATES + 1))
+    _weigh(strengths, octaves, merit, strength := np.zeros(len(periods)))
+    merit[:, CANDIDATES] = voicing_threshold(strength)
+    heard = np.zeros(STEPS * (int(octaves.max()) + 1))
+    _charge_strangers(merit, octaves, strengths, _best_path(merit, octaves, level), heard)
+    path, period = _best_path(merit, octaves, level), np.full(len(periods), np.inf)
+    pitched = np.flatnonzero(path < CANDIDATES)
+    chosen = pitched, path[pitched]
+    period[pitched], strength[pitched] = periods[chosen], strengths[chosen]
+    return period, strength
+
+
+@lean_kernel
+def _weigh(strengths: Array, octaves: Array, merit: Array, greatest: Array) -> None:
+    """Fill in the candidates' merits, and each frame's greatest strength."""
+    for frame in range(len(merit)):
         best, anchor = 0.0, 0.0
         for k in range(CANDIDATES):
-            strength[frame] = max(strength[frame], strengths[frame, k])
+            greatest[frame] = max(greatest[frame], strengths[frame, k])
             biased = strengths[frame, k] * (1 - OCTAVE_BIAS * octaves[frame, k])
             if biased > best:
                 best, anchor = biased, octaves[frame, k]
         for k in range(CANDIDATES):  # from the frame's best, so that a low voice is no less pitched
             value = strengths[frame, k] * (1 - OCTAVE_BIAS * (octaves[frame, k] - anchor))
             merit[frame, k] = value if strengths[frame, k] > 0 else -1.0
-    threshold = voicing_threshold(strength)
-    for frame in range(frames):
-        merit[frame, CANDIDATES] = threshold[frame]
-    _charge_strangers(merit, octaves, strengths, _best_path(merit, octaves, level))
-    period = np.full(frames, np.inf)
-    for frame, k in enumerate(_best_path(merit, octaves, level)):
-        if k < CANDIDATES:
-            period[frame], strength[frame] = periods[frame, k], strengths[frame, k]
-    return period, strength
 
 
-@kernel
-def _charge_strangers(merit: Array, octaves: Array, strengths: Array, path: Array) -> None:
-    """Lower the merit of the candidates whose pitch the path seldom takes nearby."""
-    heard = np.zeros(STEPS * (int(octaves.max()) + 1))
+@lean_kernel
+def _charge_strangers(
+    merit: Array, octaves: Array, strengths: Array, path: Array, heard: Array
+) -> None:
+    """Lower the merit of the candidates whose pitch the path seldom takes nearby.
+
+    `heard` is zeros, in which each step of an octave is counted.
+    """
     for frame in range(-NEARBY, len(path)):
         for other, sign in ((frame + NEARBY, 1.0), (frame - NEARBY - 1, -1.0)):
             if 0 <= other < len(path) and path[other] < CANDIDATES:
@@ -67,11 +74,16 @@ def _charge_strangers(merit: Array, octaves: Array, strengths: Array, path: Arra
                 merit[frame, k] -= STRANGE * max(1 - support, 0.0)
 
 
-@kernel
 def _best_path(merit: Array, octaves: Array, level: Array) -> Array:
     """Viterbi over the candidates and a last state, which is unpitched."""
-    frames, none = len(merit), CANDIDATES
-    total, source = merit.copy(), np.zeros(merit.shape, np.int64)
+    path = np.empty(len(merit), np.int64)
+    _viterbi(merit.copy(), octaves, level, np.zeros(merit.shape, np.int64), path)
+    return path
+
+
+@lean_kernel
+def _viterbi(total: Array, octaves: Array, level: Array, source: Array, path: Array) -> None:
+    frames, none = len(total), CANDIDATES
     for frame in range(1, frames):
         rise = ONSET * min(max(level[frame] - level[frame - 1], -1.5), 1.5)
         for now in range(none + 1):
@@ -85,7 +97,8 @@ def _best_path(merit: Array, octaves: Array, level: Array) -> Array:
                 origin, best = then if value > best else origin, max(best, value)
             total[frame, now] += best
             source[frame, now] = origin
-    path, choice = np.empty(frames, np.int64), total[-1].argmax()
+    choice = 0
+    for state in range(none + 1):
+        choice = state if total[-1, state] > total[-1, choice] else choice
     for frame in range(frames - 1, -1, -1):
         path[frame], choice = choice, source[frame, choice]
-    return path

@@ -40,7 +40,7 @@ def levels(errors: ErrorCounts) -> Array:
 def histograms(scores: Array, unit: Array, units: int, thresholds: Array) -> Array:
     """For each unit, how many of its rows' scores reach none of the thresholds, one, two, …"""
     counts = np.zeros((units, len(thresholds) + 1), np.int64)
-    _tally(scores.reshape(len(scores), -1), unit, thresholds, counts)
+    _tally(scores.reshape(len(scores), -1), unit.astype(np.int64), _padded(thresholds), counts)
     return counts
 
 
@@ -64,7 +64,7 @@ def pair_histograms(
     tiles = [np.ascontiguousarray(weights[rows].T) for rows in blocks(len(weights), _TILE)]
 
     def part(trials: slice) -> Array:
-        bins = _bins(scores[trials], thresholds)
+        bins = _bins(scores[trials], _padded(thresholds))
         counts = [np.zeros((len(thresholds) + 1, tile.shape[1]), np.int32) for tile in tiles]
         for tile, some in zip(tiles, counts, strict=True):
             _tally_pairs(bins, one[trials], other[trials], tile, some)
@@ -83,15 +83,17 @@ def rates(targets: Array, nontargets: Array) -> tuple[Array, Array]:
         return below[0] / below[0][:, -1:], 1 - below[1] / below[1][:, -1:]
 
 
-@kernel
-def _bins(scores: Array, thresholds: Array) -> Array:
-    """How many thresholds each score reaches, by a search that runs for all scores in step."""
-    size = 1
-    while size <= len(thresholds):
-        size *= 2
-    padded = np.full(size, np.nan)  # which nothing reaches
+def _padded(thresholds: Array) -> Array:
+    """Filled up to a power of two with NaN, which no score reaches."""
+    padded = np.full(1 << len(thresholds).bit_length(), np.nan)
     padded[: len(thresholds)] = thresholds
-    bins, step = np.zeros(len(scores), np.uint32), np.uint32(size // 2)
+    return padded
+
+
+@kernel
+def _bins(scores: Array, padded: Array) -> Array:
+    """How many thresholds each score reaches, by a search that runs for all scores in step."""
+    bins, step = np.zeros(len(scores), np.uint32), np.uint32(len(padded) // 2)
     while step:
         for index in range(len(scores)):
             bins[index] += step * (scores[index] >= padded[bins[index] + step - np.uint32(1)])
@@ -100,11 +102,11 @@ def _bins(scores: Array, thresholds: Array) -> Array:
 
 
 @kernel
-def _tally(scores: Array, unit: Array, thresholds: Array, counts: Array) -> None:
+def _tally(scores: Array, unit: Array, padded: Array, counts: Array) -> None:
     width = scores.shape[1]
     height = max(1, 4096 // width)
     for first in range(0, len(scores), height):
-        bins = _bins(scores[first : first + height].ravel(), thresholds)
+        bins = _bins(scores[first : first + height].ravel(), padded)
         for row in range(len(bins) // width):
             own = counts[unit[first + row]]
             for index in range(row * width, (row + 1) * width):

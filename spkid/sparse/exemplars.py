@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from spkid.compute import Array, kernel
+from spkid.compute import Array, lean_kernel
 from spkid.sparse.activation import Method
 
 NEGLIGIBLE = 1e-6  # of a window's greatest activation: the plain updates leave none at zero
@@ -67,7 +67,9 @@ class Dictionary(NamedTuple):
             own = starts[batch]
             found = solve(frames[own[:, None] + np.arange(window)].reshape(len(own), -1))
             part = np.zeros((own[-1] - own[0] + window, 2 * bands + self.states), np.float32)
-            _overlap(np.ascontiguousarray(found), own - own[0], self.exemplars, self.labels, part)
+            rows, used = np.nonzero(found > NEGLIGIBLE * found.max(axis=1, keepdims=True))
+            active = own[rows] - own[0], used.copy(), found[rows, used]
+            _overlap(*active, self.exemplars, self.labels, part)
             return own[0], part
 
         sums = np.zeros((len(frames), 2 * bands + self.states), np.float32)
@@ -112,15 +114,17 @@ def cut(utterances: Sequence[Array], places: Array, window: int, fill: int | Non
     return found
 
 
-@kernel
-def _overlap(found: Array, starts: Array, exemplars: Array, labels: Array, sums: Array) -> None:
+@lean_kernel
+def _overlap(
+    starts: Array, used: Array, weights: Array, exemplars: Array, labels: Array, sums: Array
+) -> None:
+    """Add each used exemplar, and its states, to the frames from its start on."""
     window, bands = exemplars.shape[1:]
-    for row, start in enumerate(starts):
-        for exemplar in np.flatnonzero(found[row] > NEGLIGIBLE * found[row].max()):
-            weight, is_speech = found[row, exemplar], exemplar < len(labels)
-            for frame in range(window):
-                out = sums[start + frame, 0 if is_speech else bands :]
-                for band in range(bands):
-                    out[band] += weight * exemplars[exemplar, frame, band]
-                if is_speech:
-                    out[2 * bands + labels[exemplar, frame]] += weight
+    for n in range(len(used)):
+        exemplar, weight, is_speech = used[n], weights[n], used[n] < len(labels)
+        for frame in range(window):
+            out = sums[starts[n] + frame, 0 if is_speech else bands :]
+            for band in range(bands):
+                out[band] += weight * exemplars[exemplar, frame, band]
+            if is_speech:
+                out[2 * bands + labels[exemplar, frame]] += weight

@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from spkid.compute import Array, kernel
+from spkid.compute import Array, kernel, lean_kernel
 
 JOINING = 64  # exemplars a round
 SWEEPS = 30  # of coordinate descent on the quadratic model
@@ -64,74 +64,97 @@ def _round(
     rows: Array, windows: Array, models: Array, weights: Array, pulls: Array, open_: Array
 ) -> Array:
     """Improve the open windows in place. Gives the share of its cost that each one lost."""
-    gains = np.empty(len(open_))
-    for place, window in enumerate(open_):
-        y, model, x = windows[window], models[window], weights[window]
-        chosen = _working_set(x, pulls[place])
+    gains, room = np.empty(len(open_)), np.empty(len(rows), np.int64)
+    best, where = np.empty(JOINING, rows.dtype), np.empty(JOINING, np.int32)
+    size = windows.shape[1]
+    inverse, change, moved = (
+        np.empty(size, rows.dtype),
+        np.empty(size, rows.dtype),
+        np.empty(size, rows.dtype),
+    )
+    for place in range(len(open_)):
+        y, model, x = windows[open_[place]], models[open_[place]], weights[open_[place]]
+        count = _working_set(x, pulls[place], best, where, room)
         # Fisher's weights: unlike the Hessian's, they hold however far the model is from y.
-        root = np.sqrt(model)
-        inverse = np.reciprocal(root)
-        scaled = np.empty((len(chosen), len(y)), rows.dtype)
-        for k, exemplar in enumerate(chosen):
-            row, out = rows[exemplar], scaled[k]
-            for d in range(len(y)):
+        for d in range(size):
+            inverse[d] = np.float32(1) / np.sqrt(model[d])
+        scaled, curvature = (
+            np.empty((count, size), rows.dtype),
+            np.empty((count, count), rows.dtype),
+        )
+        found, slopes = np.empty(count, rows.dtype), np.empty(count, rows.dtype)
+        for k in range(count):
+            row, out = rows[room[k]], scaled[k]
+            for d in range(size):
                 out[d] = row[d] * inverse[d]
-        start = x[chosen]
-        step = _descend(scaled @ scaled.T, pulls[place][chosen], start) - start
-        length, gains[place] = _search(y, model, (step @ scaled) * root, start.sum(), step.sum())
-        for k, exemplar in enumerate(chosen):
-            x[exemplar] = max(start[k] + length * step[k], 0)
+            found[k], slopes[k] = x[room[k]], pulls[place, room[k]] - 1
+        np.dot(scaled, scaled.T, curvature)
+        _descend(curvature, slopes, found)
+        change[:], total, more = 0, 0.0, 0.0
+        for k in range(count):
+            row, step = rows[room[k]], found[k] - x[room[k]]
+            total, more = total + x[room[k]], more + step
+            if step != 0:
+                for d in range(size):
+                    change[d] += step * row[d]
+        length, gains[place] = _search(y, model, change, total, more, moved)
+        for k in range(count):
+            x[room[k]] = max(x[room[k]] + length * (found[k] - x[room[k]]), 0.0)
     return gains
 
 
-@kernel
-def _working_set(x: Array, pulls: Array) -> Array:
-    """Those in use, and of every `JOINING`-th of the rest the one that is pulled up most."""
-    best, where = np.ones(JOINING, pulls.dtype), np.full(JOINING, -1, np.int32)
+@lean_kernel
+def _working_set(x: Array, pulls: Array, best: Array, where: Array, chosen: Array) -> int:
+    """List those in use, and of every `JOINING`-th of the rest the one that is pulled up most."""
+    count = 0
+    best[:], where[:] = 1, -1
     for first in range(0, len(x), JOINING):
         some, used = pulls[first : first + JOINING], x[first : first + JOINING]
         for lane in range(len(some)):
             is_better = (some[lane] > best[lane]) & (used[lane] == 0)
             best[lane] = some[lane] if is_better else best[lane]
             where[lane] = first + lane if is_better else where[lane]
-    return np.concatenate((np.flatnonzero(x), where[where >= 0].astype(np.int64)))
+    for exemplar in range(len(x)):
+        if x[exemplar] != 0:
+            chosen[count], count = exemplar, count + 1
+    for exemplar in where:
+        if exemplar >= 0:
+            chosen[count], count = exemplar, count + 1
+    return count
 
 
-@kernel
-def _descend(curvature: Array, pulls: Array, start: Array) -> Array:
-    """Coordinate descent on the quadratic model, over weights that are not negative."""
-    x, slopes = start.copy(), pulls - np.ones_like(pulls)
-    reach = np.reciprocal(np.diag(curvature))
+@lean_kernel
+def _descend(curvature: Array, slopes: Array, x: Array) -> None:
+    """Coordinate descent on the quadratic model, in place, over weights that are not negative."""
     for _ in range(SWEEPS):
         for k in range(len(x)):
-            change = max(slopes[k] * reach[k], -x[k])
+            change = max(slopes[k] / curvature[k, k], -x[k])
             if change != 0:
                 x[k] += change
                 row = curvature[k]
                 for other in range(len(x)):
                     slopes[other] -= change * row[other]
-    return x
 
 
-@kernel
+@lean_kernel
 def _search(
-    y: Array, model: Array, change: Array, total: float, more: float
+    y: Array, model: Array, change: Array, total: float, more: float, moved: Array
 ) -> tuple[float, float]:
     """Move the model along `change` while the cost falls. Gives the length and the gain."""
     before, length = _cost(y, model, total), 1.0
-    moved = np.empty_like(model)
     while length > 1e-3:
         for d in range(len(y)):
             moved[d] = max(model[d] + length * change[d], FLOOR)
         after = _cost(y, moved, total + length * more)
         if after < before:
-            model[:] = moved
+            for d in range(len(y)):
+                model[d] = moved[d]
             return length, (before - after) / (before * length)
         length /= 2
     return 0.0, 0.0
 
 
-@kernel
+@lean_kernel
 def _cost(y: Array, model: Array, total: float) -> float:
     cost = np.float64(total)
     for d in range(len(y)):

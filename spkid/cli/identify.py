@@ -15,7 +15,9 @@ from spkid.cli.options import option, switch
 
 
 def identify(
-    audio: Annotated[list[str], typer.Argument(metavar="AUDIO...", help="Recordings.")],
+    audio: Annotated[
+        list[str], typer.Argument(metavar="AUDIO...", help="Recordings, or folders of them.")
+    ],
     model: Annotated[Path, option("FILE", "What spkid enroll wrote.")],
     top: Annotated[int, option("K", "Candidates to list. Default: 3.")] = 3,
     threshold: Annotated[
@@ -45,7 +47,7 @@ def identify(
 
 
 def _import_scikit_learn_alone() -> None:
-    """It imports pandas and scipy.stats unasked, which would be a third of this command's time.
+    """It imports pandas and scipy.stats unasked, which would nearly double this command's time.
 
     Both can still be imported afterwards, or meanwhile if anything in scipy.stats is used.
     """

@@ -35,10 +35,10 @@ def check(
     timeout: Annotated[float, typer.Option(min=0.1, help="Seconds for each check.")] = 120.0,
 ) -> None:
     """Check a plugin against its contract. Exit with 1 if any check fails."""
-    from spkid.harness.contract import check_plugin
+    from spkid.harness.contract import run_checks
 
     failed = False
-    for outcome in check_plugin(plugin, timeout):
+    for outcome in run_checks(plugin, timeout):
         detail = f": {outcome.detail}" if outcome.detail else ""
         print(f"{outcome.status:8} {outcome.plugin}, {outcome.check}{detail}", flush=True)
         failed |= outcome.status == "failed"

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable, Iterator
 from copy import deepcopy
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,8 +30,13 @@ class Skip(NamedTuple):
     reason: str
 
 
-def check_plugin(text: str, timeout: float = 120.0) -> Iterator[Outcome]:
-    """Run a plugin's checks in another process, so that a crash or a hang fails only one."""
+def check_plugin(text: str, timeout: float = 120.0) -> list[Outcome]:
+    """Check a plugin against its contract, with `timeout` seconds for each check."""
+    return list(run_checks(text, timeout))
+
+
+def run_checks(text: str, timeout: float) -> Iterator[Outcome]:
+    """In another process, so that a crash or a hang fails only one."""
     with Worker(None, timeout, preload=__name__) as worker:
         for plugin in resolve_apart(worker, None, text):
             for name in CHECKS[plugin.kind]:
@@ -76,19 +82,26 @@ def _inputs(plugin: Plugin) -> tuple[Any, Array]:
 
 def toy_fit(plugin: Plugin) -> tuple[Any, Any]:
     """The plugin fitted on a few synthetic speakers, and its input."""
-    model, (X, y) = plugin.build(seed=7), _inputs(plugin)
+    X, y = _inputs(plugin)
     with warnings.catch_warnings(action="ignore"):
-        model.fit(shaped_for(model, X), y)
-    return model, X
+        return _fit(plugin, X, y), X
+
+
+def output_of(plugin: Plugin, model: Any, X: Any) -> Array:
+    """A solver's scores, or the others' transformed rows."""
+    if plugin.kind == "solver":
+        return decide(model, X)
+    return np.asarray(model.transform(shaped_for(model, X)))
+
+
+def _fit(plugin: Plugin, X: Any, y: Array) -> Any:
+    model = plugin.build(seed=7)
+    model.fit(shaped_for(model, X), y)
+    return model
 
 
 def _fitted(plugin: Plugin, X: Array, y: Array) -> Callable[[Array], Array]:
-    """Fit, and give the function from inputs to scores or to transformed rows."""
-    model = plugin.build(seed=7)
-    model.fit(shaped_for(model, X), y)
-    if plugin.kind == "solver":
-        return lambda rows: decide(model, rows)
-    return lambda rows: np.asarray(model.transform(shaped_for(model, rows)))
+    return partial(output_of, plugin, _fit(plugin, X, y))
 
 
 def _shapes(plugin: Plugin) -> None:
@@ -147,10 +160,8 @@ def _converges(plugin: Plugin) -> str | Skip:
     if not isinstance(solver, Solver) or (solver.kernel, solver.penalty) != ("linear", "l2"):
         return Skip("its objective has no certified optimum")
     problem = solver.pose(X, y)
-    reached, best = (
-        objective(problem, solver.fit(X, y).coef_, solver.intercept_),
-        certify(problem).lower,
-    )
+    reached = objective(problem, solver.fit(X, y).coef_, solver.intercept_)
+    best = certify(problem).lower
     gap = np.mean(reached / best - 1)
     _require(
         gap <= LOOSE_GAP

@@ -23,6 +23,8 @@ def new_plugin(name: str | Path, kind: str = "solver") -> str:
     try:
         with path.open("x", encoding="utf-8") as file:
             file.write(Template(template).substitute(name=title))
+    except FileExistsError:
+        raise SpkidError(f"{path} exists; choose another name, or remove it") from None
     except OSError as error:
         raise SpkidError(f"cannot write {path}: {error.strerror}") from error
     return f"{path}:{title}"

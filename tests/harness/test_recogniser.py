@@ -100,6 +100,27 @@ def test_the_command_answers_every_file_that_it_can_read(model, cli):
     assert strict.stdout.startswith("a.wav: <stranger>  Zoë +")
 
 
+def test_a_folder_stands_for_its_recordings(model):
+    found = spkid.identify(model, write("calls", [0, 1], 4.0))
+    assert [(one.path, one.speaker) for one in found] == [
+        (str(Path("calls", name, "a.wav")), name) for name in NAMES[:2]
+    ]
+    Path("empty").mkdir()
+    with pytest.raises(spkid.SpkidError, match="empty: there is no audio file"):
+        spkid.identify(model, "empty")
+
+
+def test_what_a_command_prints_is_cut_like_a_file():
+    write("c", [0, 1])
+    Path("kaldi").mkdir()
+    entries = (f"u{k} tail -c +1 '{Path('c', NAMES[k], 'a.wav').absolute()}' |\n" for k in (0, 1))
+    Path("kaldi/wav.scp").write_text("".join(entries))
+    Path("kaldi/utt2spk").write_text(f"u0 {NAMES[0]}\nu1 {NAMES[1]}\n")
+    assert spkid.enroll("kaldi", "m", run_commands=True, **SMALL).utterances == 6
+    with pytest.raises(spkid.SpkidError, match="all of it is enrolled already"):
+        spkid.enroll("c", "m", add=True, progress=False)
+
+
 def test_speakers_are_added_without_the_old_audio(model, cli):
     shutil.copy(model, "m")
     write("new", [2])
@@ -162,6 +183,10 @@ def test_a_model_runs_no_code_and_damage_is_named(model):
             spkid.Recognizer(
                 edited(model, lambda h, name=name: h["design"].update(reducers=[name]))
             )
+    for part in ({"reducers": ["wccn[]+evil.py:X"]}, {"solver": "evil.py:X"}):
+        path = edited(model, lambda header, part=part: header["design"].update(part))
+        with pytest.raises(spkid.SpkidError, match="is not installed, so enrol anew"):
+            spkid.enroll("synthetic", path, add=True, progress=False)
     assert not Path("ran").exists()
     with pytest.raises(spkid.SpkidError, match="format 2, from a newer spkid"):
         spkid.Recognizer(edited(model, lambda header: header.update(format=2)))

@@ -11,6 +11,7 @@ import filelock
 from spkid.errors import SpkidError
 from spkid.harness.output.folder import check_folder
 from spkid.harness.running.code import digest
+from spkid.harness.running.worker import CallFailed
 from spkid.harness.running.workshop import open_workshop
 from spkid.harness.settings.presets import PRESETS
 from spkid.harness.settings.study import Study, make_study
@@ -70,4 +71,7 @@ def enroll(
         with open_workshop(preload, study.jobs, study.timeout, progress=progress) as shop:
             from spkid.harness.recogniser.enrolling import run_enrolment
 
-            return run_enrolment(study, path, add, speaker, shop, run_commands)
+            try:
+                return run_enrolment(study, path, add, speaker, shop, run_commands)
+            except CallFailed as failure:  # there is no other cell to go on with
+                raise SpkidError(str(failure)) from failure

@@ -1,7 +1,8 @@
 """Name the speaker of a recording."""
 
 import math
-from collections.abc import Iterable, Iterator
+import os
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,9 +11,11 @@ from numpy.typing import ArrayLike
 
 from spkid.compute import Array, blocks, parallel_map, serial_blas
 from spkid.corpus.audio import Clip
+from spkid.corpus.folders import audio_files
 from spkid.errors import SpkidError
 from spkid.features.signal import RATE, at_rate, is_narrowband
-from spkid.harness.recogniser.model import Model
+from spkid.harness.recogniser.model import OTHER_BAND
+from spkid.harness.recogniser.model_file import open_model
 from spkid.harness.recogniser.pieces import find_pieces
 
 NO_SPEECH = "no speech"
@@ -57,7 +60,8 @@ class Recognizer:
     ) -> None:
         if top < 1 or math.isnan(threshold):
             raise SpkidError("top must be 1 or more, and the threshold a number")
-        self._model, self._top = Model.load(Path(model)), top
+        with open_model(Path(model)) as file:
+            self._model, self._top = file.model(), top
         self._threshold = -math.inf if closed_set else threshold
         self._named = np.flatnonzero([bool(name) for name in self._model.people])
 
@@ -72,7 +76,10 @@ class Recognizer:
     def identify_files(
         self, paths: Iterable[str | Path], channel: int | None = None
     ) -> Iterator[Identity | SpkidError]:
-        """In order, on all cores. An unreadable file gives its error, and stops no other."""
+        """In order, on all cores. A folder stands for the audio files below it.
+
+        An unreadable file gives its error, and stops no other.
+        """
 
         def one(path: str | Path) -> Identity | SpkidError:
             try:
@@ -80,7 +87,7 @@ class Recognizer:
             except SpkidError as error:
                 return error
 
-        listed = list(paths)
+        listed = [file for path in paths for file in _files(path)]
         for some in blocks(len(listed), 64):
             yield from parallel_map(one, listed[some])
 
@@ -109,7 +116,7 @@ class Recognizer:
         ranked = [Candidate(names[index], round(float(scores[index]), 4)) for index in order]
         (speaker, score), mismatch = ranked[0], np.mean(narrow) - self._model.narrowband
         warning = None
-        if abs(mismatch) > 0.75:
+        if abs(mismatch) > OTHER_BAND:
             own, other = ("telephone", "wide")[:: 1 if mismatch > 0 else -1]
             warning = (
                 f"this is {own}-band audio, but the model is {other}-band: do not trust the scores"
@@ -123,16 +130,24 @@ class Recognizer:
         for feature in (stream.stages[0] for stream in self._model.streams):
             values = np.array(feature.extract(piece.copy(), RATE), np.float32, ndmin=1)
             extracted.append([values] if getattr(feature, "frames", None) is True else values[None])
-        ratios = self._model.ratios(self._model.vectors(extracted))[0, self._named]
+        ratios = self._model.ratios(extracted)[0, self._named]
         if not np.isfinite(ratios).all():
             raise SpkidError("the model gives scores that are NaN or infinite; enrol anew")
         return np.asarray(ratios)
 
 
+def _files(path: str | Path) -> Sequence[str | Path]:
+    if not os.path.isdir(path):  # noqa: PTH112  (which takes a name too long to be one)
+        return [path]
+    if not (found := audio_files(Path(path))):
+        raise SpkidError(f"{path}: there is no audio file in this folder")
+    return found
+
+
 def identify(
     model: str | Path, audio: str | Path | Iterable[str | Path], **settings: Any
 ) -> list[Identity]:
-    """Identify one file or several. The settings are those of `Recognizer`.
+    """Identify a file, a folder or several of them. The settings are those of `Recognizer`.
 
     Raises
     ------

@@ -9,6 +9,7 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus import Clip, Utterance
 from spkid.corpus.activity import FRAMES, find_speech, is_steady
+from spkid.corpus.shell import Command
 from spkid.features import Feature
 
 SECONDS = 5.0
@@ -55,7 +56,13 @@ def cut(utterance: Utterance, pieces: Array) -> list[Utterance]:
     """By what `Pieces` found. A file with no session becomes one, so that it stays together."""
     whole, sound = replace(utterance, session=utterance.session or utterance.id), utterance.sound
     ends, is_piece = np.cumsum(pieces[:, 0], dtype=np.float64), pieces[:, 1] > 0
-    if not isinstance(sound, Clip) or np.count_nonzero(pieces[:, 0]) == 1:
+    if not isinstance(sound, Clip | Command) or np.count_nonzero(pieces[:, 0]) == 1:
         return [whole] * bool(is_piece.any())
     spans = zip(ends[np.roll(is_piece, -1)].tolist(), ends[is_piece].tolist(), strict=True)
-    return [replace(whole, sound=sound.part(*span)) for span in spans]
+    return [replace(whole, sound=_part(sound, *span)) for span in spans]
+
+
+def _part(sound: Clip | Command, start: float, end: float) -> Clip | Command:
+    if isinstance(sound, Command):
+        return replace(sound, clip=sound.clip.part(start, end))
+    return sound.part(start, end)

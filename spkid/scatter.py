@@ -33,8 +33,11 @@ def sums(rows_of: Callable[[slice], Array], count: int, width: int) -> tuple[Arr
 def moments(X: Array) -> tuple[Array, Array]:
     """The mean and the covariance (divided by n) of the rows of X, in float64."""
     # Any point near the mean will do as the origin, and saves a pass over the data.
-    origin = X[:: -(-len(X) // 256)].mean(axis=0, dtype=np.float64).astype(X.dtype)
-    first, covariance = sums(lambda rows: X[rows] - origin, *X.shape)
+    sample = X[:: -(-len(X) // 256)]
+    origin = sample.mean(axis=0, dtype=np.float64).astype(X.dtype)
+    if X.flags.c_contiguous and np.all(np.abs(origin) < sample.std(axis=0)):  # so will zero
+        origin[:] = 0
+    first, covariance = sums(lambda rows: X[rows] - origin if origin.any() else X[rows], *X.shape)
     shift = first / len(X)
     covariance /= len(X)
     covariance -= np.outer(shift, shift)

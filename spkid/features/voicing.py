@@ -45,5 +45,5 @@ def _between(values: Array, above: Array, window: Array, prior: float, threshold
         high = (own_mass + prior * PITCHED) / (own_weight + prior)
         low = (mass - own_mass + prior * UNPITCHED) / (weight - own_weight + prior)
         threshold[frame] = low + BETWEEN * (high - low)
-        distance += high - low
+        distance += float(high - low)
     return distance

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 import scipy.linalg
-from factor_analyzer import Rotator, calculate_bartlett_sphericity, calculate_kmo
+from factor_analyzer import Rotator
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils._param_validation import Interval, StrOptions
 
@@ -22,6 +22,16 @@ DEFAULT_FACTORS = 40
 
 class HeywoodWarning(UserWarning):
     """The factors explain a variable so fully that its uniqueness had to be bounded."""
+
+
+class Correlations(NamedTuple):
+    """Of the variables that vary."""
+
+    matrix: Array
+    samples: int
+    root: (
+        Array | None
+    )  #: if the samples are fewer than the variables, Z such that Z'Z is the matrix
 
 
 class Solution(NamedTuple):
@@ -79,7 +89,7 @@ class FactorModel(Reducer):
         self.tol = tol
         self.max_iter = max_iter
 
-    def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
+    def _solve(self, correlations: Correlations, factors: int) -> Solution:
         raise NotImplementedError
 
     def _fit(self, X: Array, y: Array | None) -> None:
@@ -101,9 +111,12 @@ class FactorModel(Reducer):
                 f"{name} explains correlations, but its inputs have none, "
                 f"as after PCA; put {name} first, or use only one of the two"
             )
+        root = None
+        if len(X) < len(correlation):
+            root = (flat[:, varies] - self.mean_[varies]) / (deviation[varies] * np.sqrt(len(X)))
         with serial_blas():
             self.n_components_ = self._count(correlation, len(X))
-            solution = self._solve(correlation, self.n_components_, len(X))
+            solution = self._solve(Correlations(correlation, len(X), root), self.n_components_)
             loadings = self._rotate(solution.loadings)
 
         self.loadings_ = np.zeros((len(varies), self.n_components_))
@@ -168,7 +181,7 @@ class _Cubes(np.ndarray):
         return self * self * self if power == 3 else super().__pow__(power)
 
 
-def _inverse_diagonal(correlation: Array, samples: int) -> Array | None:
+def inverse_diagonal(correlation: Array, samples: int) -> Array | None:
     """The diagonal of the inverse, or None if the matrix is singular."""
     if samples <= len(correlation):
         return None
@@ -180,7 +193,7 @@ def _inverse_diagonal(correlation: Array, samples: int) -> Array | None:
 
 def first_communalities(correlation: Array, samples: int) -> Array:
     """Squared multiple correlations or, where those are undefined, the largest correlations."""
-    inverse = _inverse_diagonal(correlation, samples)
+    inverse = inverse_diagonal(correlation, samples)
     return largest_correlations(correlation) if inverse is None else 1.0 - 1.0 / inverse
 
 
@@ -195,27 +208,3 @@ def _sharp_drop(eigenvalues: Array) -> int:
     above = max(1, min(int(np.sum(eigenvalues > 1.0)), len(eigenvalues) - 1))
     padded = np.maximum(np.append(eigenvalues, 0.0), 1e-12)
     return int(np.argmax(padded[:above] / padded[1 : above + 1])) + 1
-
-
-class Adequacy(NamedTuple):
-    """Whether data suits factor analysis. Both are NaN if the correlation matrix is singular."""
-
-    kmo: float  #: Kaiser-Meyer-Olkin; under 0.6 is usually held inadequate
-    bartlett_p: float  #: the p-value of "the variables are uncorrelated"
-
-
-def adequacy(X: Array) -> Adequacy:
-    """The KMO measure and Bartlett's test, on the columns of X (n_samples, ...) that vary."""
-    values = X.reshape(len(X), -1).astype(np.float64)
-    values = values[:, np.ptp(values, axis=0) > 0]
-    if (
-        not 1 < values.shape[1] < len(X)
-        or _inverse_diagonal(np.atleast_2d(np.corrcoef(values.T)), len(X)) is None
-    ):
-        return Adequacy(np.nan, np.nan)
-    # With many variables the determinant underflows, which rightly gives p = 0.
-    with warnings.catch_warnings(action="ignore"):
-        values /= values.std(axis=0)
-        return Adequacy(
-            float(calculate_kmo(values)[1]), float(calculate_bartlett_sphericity(values)[1])
-        )

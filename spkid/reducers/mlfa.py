@@ -1,19 +1,26 @@
 """Maximum-likelihood factor analysis."""
 
+from collections.abc import Callable
+
 import numpy as np
 import scipy.optimize
 
 from spkid.compute import Array
-from spkid.reducers.eigen import LeadingEigenpairs
+from spkid.reducers.eigen import SPARE, LeadingEigenpairs
 from spkid.reducers.factors import (
     FLOOR,
+    Correlations,
     FactorModel,
     Solution,
     first_communalities,
     largest_correlations,
 )
+from spkid.scatter import gram, product
 
 WIDE = 1500  # variables, past which a better start costs more than it saves
+#: From log psi to the leading eigenpairs of psi^-1/2 R psi^-1/2. A value under 1 makes no factor,
+#: and is raised to 1.
+Axes = Callable[[Array], tuple[Array, Array]]
 
 
 class MLFA(FactorModel):
@@ -24,15 +31,13 @@ class MLFA(FactorModel):
     attributes.
     """
 
-    def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
-        scaled, leading = correlation.copy(), LeadingEigenpairs(len(correlation), factors, self.tol)
-
-        def axes(log_psi: Array) -> tuple[Array, Array]:
-            """Eigenpairs of psi^-1/2 R psi^-1/2. One under 1 makes no factor."""
-            scale = np.exp(-0.5 * log_psi)
-            np.multiply(correlation, scale, out=scaled)
-            values, vectors = leading(np.multiply(scaled, scale[:, None], out=scaled))
-            return np.maximum(values, 1.0), vectors
+    def _solve(self, correlations: Correlations, factors: int) -> Solution:
+        correlation, samples, root = correlations
+        # A Gram matrix is made anew at each step, and a few factors may be iterated for less.
+        if root is not None and samples**2 < 20 * len(correlation) * (factors + SPARE):
+            axes = _from_samples(root, factors, self.tol)
+        else:
+            axes = _from_variables(correlation, factors, self.tol)
 
         def cost(log_psi: Array) -> tuple[float, Array]:
             """log|Sigma| + trace(Sigma^-1 R): equation 34 without log|R|, which may not exist."""
@@ -60,3 +65,30 @@ class MLFA(FactorModel):
         slope = found.x - np.clip(found.x - found.jac, np.log(FLOOR), 0.0)
         converged = found.success or (found.status == 2 and np.abs(slope).max() <= 100 * self.tol)
         return Solution(loadings, np.exp(found.x), max(1, found.nit), bool(converged))
+
+
+def _from_variables(correlation: Array, factors: int, tol: float) -> Axes:
+    scaled, leading = correlation.copy(), LeadingEigenpairs(len(correlation), factors, tol)
+
+    def axes(log_psi: Array) -> tuple[Array, Array]:
+        scale = np.exp(-0.5 * log_psi)
+        np.multiply(correlation, scale, out=scaled)
+        values, vectors = leading(np.multiply(scaled, scale[:, None], out=scaled))
+        return np.maximum(values, 1.0), vectors
+
+    return axes
+
+
+def _from_samples(root: Array, factors: int, tol: float) -> Axes:
+    """The samples' Gram matrix is the smaller, and has the same eigenvalues but for zeros."""
+    count = min(factors, len(root))
+    leading, empty = LeadingEigenpairs(len(root), count, tol), (0, factors - count)
+
+    def axes(log_psi: Array) -> tuple[Array, Array]:
+        scaled = root * np.exp(-0.5 * log_psi)
+        values, mix = leading(gram(scaled))
+        values = np.maximum(values, 1.0)
+        vectors = product(scaled.T, mix / np.sqrt(values))
+        return np.pad(values, empty, constant_values=1.0), np.pad(vectors, ((0, 0), empty))
+
+    return axes

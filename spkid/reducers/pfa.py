@@ -4,7 +4,7 @@ import numpy as np
 
 from spkid.compute import Array
 from spkid.reducers.eigen import LeadingEigenpairs
-from spkid.reducers.factors import FLOOR, FactorModel, Solution, first_communalities
+from spkid.reducers.factors import FLOOR, Correlations, FactorModel, Solution, first_communalities
 
 
 class PFA(FactorModel):
@@ -15,11 +15,10 @@ class PFA(FactorModel):
     attributes.
     """
 
-    def _solve(self, correlation: Array, factors: int, samples: int) -> Solution:
-        reduced, leading = (
-            correlation.copy(),
-            LeadingEigenpairs(len(correlation), factors, self.tol),
-        )
+    def _solve(self, correlations: Correlations, factors: int) -> Solution:
+        correlation, samples, _ = correlations
+        reduced = correlation.copy()
+        leading = LeadingEigenpairs(len(correlation), factors, self.tol)
 
         def refine(diagonal: Array) -> tuple[Array, Array]:
             np.fill_diagonal(reduced, diagonal)

@@ -108,3 +108,14 @@ def test_adequacy_tells_structure_from_noise():
     assert noise.kmo < 0.55
     assert noise.bartlett_p > 0.01
     assert np.isnan(adequacy(X[:10])).all()
+
+
+@pytest.mark.filterwarnings("ignore::spkid.reducers.HeywoodWarning")
+@pytest.mark.parametrize("factors", [3, 12, 45])
+def test_mlfa_of_wide_data_is_that_of_the_same_rows_repeated(factors):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(40, 3)) @ random.normal(size=(3, 90)) + random.normal(size=(40, 90))
+    X[:, 7] = 5.0
+    wide, tall = (MLFA(factors, tol=1e-7).fit(rows) for rows in (X, np.tile(X, (3, 1))))
+    assert wide.loadings_.shape == (90, factors)
+    np.testing.assert_allclose(*(m.loadings_ @ m.loadings_.T for m in (wide, tall)), atol=1e-4)

@@ -1,7 +1,6 @@
 """Classification by sparse representation: arrays in, arrays out."""
 
-from spkid.sparse.activation import activations
-from spkid.sparse.classifiers import KernelPAClassifier, KNNClassifier, SRNBSClassifier
-from spkid.sparse.smoothed import sl0
+import lazy_loader
 
-__all__ = ["KNNClassifier", "KernelPAClassifier", "SRNBSClassifier", "activations", "sl0"]
+# The names in __init__.pyi load on first use, so that `activations` starts without scikit-learn.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

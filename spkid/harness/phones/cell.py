@@ -15,7 +15,7 @@ from spkid.harness.running.rows import Row, Tables
 from spkid.harness.systems.fitting import collect_warnings
 from spkid.metrics import accuracy
 from spkid.sparse import KernelPAClassifier, SRNBSClassifier
-from spkid.sparse.classifiers import Decision, LocalClassifier
+from spkid.sparse.base import Decision, LocalClassifier
 from spkid.sparse.selection import shortlist
 
 RANKS = 10  # the longest list of best classes that is measured

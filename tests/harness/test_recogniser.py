@@ -121,6 +121,15 @@ def test_what_a_command_prints_is_cut_like_a_file():
         spkid.enroll("c", "m", add=True, progress=False)
 
 
+def test_a_user_with_no_name_can_enrol(monkeypatch):
+    for name in ("LOGNAME", "USER", "LNAME", "USERNAME"):
+        monkeypatch.delenv(name, raising=False)
+    monkeypatch.setattr("pwd.getpwuid", {}.__getitem__)
+    Path("m").touch()
+    with pytest.raises(spkid.SpkidError, match="m exists"):  # which is found under the lock
+        spkid.enroll("synthetic", "m")
+
+
 def test_speakers_are_added_without_the_old_audio(model, cli):
     shutil.copy(model, "m")
     write("new", [2])

@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-from getpass import getuser
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -63,8 +62,9 @@ def enroll(
         del given["preset"]
     study = make_study(Study, corpus, {"augment": PRESETS["best"]["augment"]} | given)
     check_folder(path.parent, [path.name], overwrite=True)
+    home = os.path.expanduser("~")  # noqa: PTH111  (a container's user may have no name or home)
     # Two runs on one model take turns, or one would undo the other.
-    with filelock.FileLock(Path(tempfile.gettempdir(), f"spkid-{digest(getuser(), path)}.lock")):
+    with filelock.FileLock(Path(tempfile.gettempdir(), f"spkid-{digest(home, path)}.lock")):
         if os.path.lexists(path) and not (add or overwrite):
             raise SpkidError(f"{model} exists; pass --add to enrol more speakers, or --overwrite")
         preload = "spkid.harness.recogniser.training"

@@ -7,6 +7,7 @@ import argparse
 import os
 
 import back_ends
+import commands
 import digits
 import front_end
 import functions
@@ -34,6 +35,7 @@ if __name__ == "__main__":
         "scaling": scaling.run,  # first: a child process inherits its parent's peak memory
         "phone-scaling": phones.scaling,
         "functions": functions.run,
+        "commands": commands.run,
         "solvers": lambda: svm_solvers.run(arguments.inputs),
         "reducers": reducers.run,
         "back-ends": back_ends.run,

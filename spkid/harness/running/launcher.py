@@ -1,6 +1,5 @@
 """Where a run's jobs are done: here, or on a Dask cluster. Either way, through a `Worker`."""
 
-import getpass
 import itertools
 import multiprocessing
 import os
@@ -124,7 +123,8 @@ class _Call:
             )
         # Dask workers that a batch system has given other cores need not wait for each other.
         cores = getattr(os, "sched_getaffinity", lambda _: None)(0)
-        turn = Path(tempfile.gettempdir(), f"spkid-{digest(getpass.getuser(), cores)}.lock")
+        user = os.path.expanduser("~")  # noqa: PTH111  (pathlib's fails for a user with no home)
+        turn = Path(tempfile.gettempdir(), f"spkid-{digest(user, cores)}.lock")
         with _here.lock, filelock.FileLock(turn):
             if _here.run != name:
                 if _here.worker is not None:

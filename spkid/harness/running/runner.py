@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from time import monotonic
 from typing import Protocol
 
 from spkid.compute import thread_count
@@ -14,7 +13,6 @@ from spkid.harness.running.worker import CallFailed, Worker
 from spkid.harness.running.workshop import Workshop
 
 MOST_CELLS = 100_000
-SAVE_EVERY = 1.0  # seconds: waiting for the disk takes longer than a small cell
 
 
 class Cell(Protocol):
@@ -39,7 +37,7 @@ def check_count(cells: int) -> None:
 
 
 def run_cells(cells: Sequence[Cell], shop: Workshop) -> Tables:
-    """Each cell's rows, in order, from the cache if they are there.
+    """Each cell's rows, in order, from the cache if they are there. Each is stored as it ends.
 
     A cell that fails gives one row of results with the reason, and is tried again next time.
     """
@@ -50,18 +48,10 @@ def run_cells(cells: Sequence[Cell], shop: Workshop) -> Tables:
     title = "Training and scoring" + (f" ({len(done):,} cached)" if done else "")
     bar = shop.progress.add_task(title, total=len(cells), completed=len(done))
     jobs = [(key, cell) for key, cell in zip(keys, cells, strict=True) if key not in done]
-    unsaved: dict[str, bytes] = {}
-    saved_at = -SAVE_EVERY
-    try:
-        for (key, _), (packed, keep) in shop.launcher.map(_launch, jobs):
-            done[key] = packed
-            unsaved |= {key: packed} if keep else {}
-            if monotonic() - saved_at >= SAVE_EVERY:
-                shop.cache.put(unsaved)
-                unsaved, saved_at = {}, monotonic()
-            shop.progress.advance(bar)
-    finally:
-        shop.cache.put(unsaved)
+    for (key, _), (packed, keep) in shop.launcher.map(_launch, jobs):
+        done[key] = packed
+        shop.cache.put({key: packed} if keep else {})
+        shop.progress.advance(bar)
     tables: Tables = defaultdict(list)
     for key, cell in zip(keys, cells, strict=True):
         columns = cell.describe()

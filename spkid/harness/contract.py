@@ -13,6 +13,7 @@ from spkid.corpus import SyntheticUtterance
 from spkid.errors import SpkidError
 from spkid.harness.plugins import Kind, Plugin, resolve_apart
 from spkid.harness.running.worker import CallFailed, Worker
+from spkid.harness.settings.objects import as_text
 from spkid.harness.systems.front_end import shaped_for
 from spkid.harness.systems.norms import decide
 from spkid.harness.systems.optimum import LOOSE_GAP, certify
@@ -30,9 +31,9 @@ class Skip(NamedTuple):
     reason: str
 
 
-def check_plugin(text: str, timeout: float = 120.0) -> list[Outcome]:
-    """Check a plugin against its contract, with `timeout` seconds for each check."""
-    return list(run_checks(text, timeout))
+def check_plugin(plugin: Any, timeout: float = 120.0) -> list[Outcome]:
+    """Check a plugin, given as a name, a class or an estimator. `timeout` is for each check."""
+    return list(run_checks(as_text(plugin) if hasattr(plugin, "fit") else str(plugin), timeout))
 
 
 def run_checks(text: str, timeout: float) -> Iterator[Outcome]:

@@ -50,7 +50,7 @@ def survey(sound: Sound, visit: Callable[[Array, int], object] | None = None) ->
     for piece in sound.decode():
         samples, rate = piece[:2]
         activity = find_speech(samples, rate)
-        marks.append(find_landmarks(samples, activity, length))
+        marks.append(find_landmarks(samples, rate, activity, length))
         digest.update(samples.data)
         length += len(samples)
         spoken += int(np.count_nonzero(activity.is_speech)) * activity.hop

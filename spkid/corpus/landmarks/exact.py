@@ -22,8 +22,7 @@ AGREEING = 2  # landmarks at one lag that prove a copy
 COMMON = 64  # what more recordings than this hold is a jingle or a beep
 
 
-def find_landmarks(samples: Array, activity: Activity, start: int) -> Array:
-    """Those of a piece that begins at the sample `start` of its utterance."""
+def find(samples: Array, activity: Activity, start: int) -> Array:
     return _landmarks(samples, activity.is_speech, activity.hop, start)
 
 
@@ -56,12 +55,16 @@ def _landmarks(x: Array, is_speech: Array, hop: int, start: int) -> Array:
     return marks[:count].copy()
 
 
-def pack(pieces: Sequence[Array]) -> bytes:
+def pack(marks: Array) -> bytes:
+    return bytes(unrepeated(marks, POSITION_BITS).astype("<u8").data)
+
+
+def unrepeated(marks: Array, position_bits: int) -> Array:
     """An utterance's landmarks, without those that repeat in it, as a tone's do."""
-    marks = np.sort(np.concatenate(pieces))
+    marks = np.sort(marks)
     is_new = np.ones(len(marks) + 1, bool)
-    is_new[1:-1] = (marks[1:] ^ marks[:-1]) > _POSITION
-    return bytes(marks[is_new[1:] & is_new[:-1]].astype("<u8").data)
+    is_new[1:-1] = (marks[1:] ^ marks[:-1]) >> np.uint64(position_bits) > 0
+    return np.asarray(marks[is_new[1:] & is_new[:-1]])
 
 
 def copies(packed: Sequence[bytes]) -> Array:

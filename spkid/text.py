@@ -18,6 +18,12 @@ def read_text(path: Path, utf16: bool = False) -> str:
     return _decode(data, path, "utf-16" if is_wide else "utf-8-sig")
 
 
+def read_lines(path: Path) -> list[tuple[int, str]]:
+    """The number and text of each line that is not blank, without white space at its ends."""
+    lines = map(str.strip, read_text(path).split("\n"))
+    return [(number, line) for number, line in enumerate(lines, 1) if line]
+
+
 def read_utf8(path: Path) -> bytes:
     """`read_text` as bytes, with any line ends. Lists run to gigabytes, nearly all in ASCII."""
     data = _read(path)

@@ -1,18 +1,6 @@
 """Corpora: audio, manifests, layouts and the synthetic voices."""
 
-from spkid.corpus.activity import find_speech
-from spkid.corpus.audio import Clip
-from spkid.corpus.load import join_split, load_corpus
-from spkid.corpus.model import Corpus, Utterance
-from spkid.corpus.synthetic import SyntheticUtterance, synthetic_voices
+import lazy_loader
 
-__all__ = [
-    "Clip",
-    "Corpus",
-    "SyntheticUtterance",
-    "Utterance",
-    "find_speech",
-    "join_split",
-    "load_corpus",
-    "synthetic_voices",
-]
+# The names in __init__.pyi load on first use, so that score files are read without audio libraries.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

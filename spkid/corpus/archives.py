@@ -13,7 +13,7 @@ import numpy as np
 from spkid.compute import Array
 from spkid.corpus.embeddings import finite_vectors
 from spkid.corpus.fields import locate
-from spkid.corpus.kaldi import read_list
+from spkid.corpus.kaldi import SEGMENTS, read_list
 from spkid.corpus.model import Corpus, Utterance
 from spkid.errors import SpkidError, first_few
 
@@ -59,14 +59,14 @@ def read_archives(files: list[Path], labelled: bool) -> Corpus:
             f"{source}: '{names[0]}' has {size} values, but these have another number or none: "
             + first_few(odd)
         )
-    speakers = _seconds(folder / "utt2spk", "utterance speaker")
+    speakers = _second_fields(folder / "utt2spk", "utterance speaker")
     if labelled and (lacking := [name for name in names if name not in speakers]):
         raise SpkidError(
             f"{folder / 'utt2spk'}: no speaker for {first_few(lacking)}"
             if speakers
             else f"{source}: no utt2spk beside it names the speakers; copy one there"
         )
-    sessions = _seconds(folder / "segments", "utterance recording start end")
+    sessions = _second_fields(folder / "segments", SEGMENTS)
     utterances = [
         Utterance(
             f"{source}: {name}",
@@ -80,7 +80,7 @@ def read_archives(files: list[Path], labelled: bool) -> Corpus:
     return Corpus(folder.resolve().name, "Kaldi embeddings", utterances, embeddings)
 
 
-def _seconds(path: Path, form: str) -> dict[str, str]:
+def _second_fields(path: Path, form: str) -> dict[str, str]:
     entries = read_list(path, form) if path.exists() else {}
     return {name: fields[0] for name, (_, fields) in entries.items()}
 

@@ -19,15 +19,6 @@ from spkid.corpus.sound import Piece, Sound, Span, piece_lengths
 from spkid.corpus.source import Source, lacking
 from spkid.errors import SpkidError
 
-#: What counts as audio in a folder. A format that we cannot decode is an error, never skipped.
-SUFFIXES = frozenset(
-    f".{name}"
-    for name in (
-        *("wav", "wave", "rf64", "w64", "flac", "ogg", "oga", "opus", "mp3", "sph", "nist"),
-        *("aif", "aiff", "aifc", "au", "caf", "m4a", "mp4", "aac", "webm", "wma", "amr", "3gp"),
-        "08",  # Aurora-2's
-    )
-)
 END_SLACK = 0.5  # seconds by which a segment may overrun its file, as in Kaldi
 _HEAD = 4096  # bytes
 _MU_LAW_SHORTEN = re.compile(rb"NIST_1A(?s:.*)\nsample_coding .*(ulaw|mu-law).*shorten")

@@ -11,7 +11,8 @@ import numpy as np
 
 from spkid.compute import Array, derive_seed, parallel_map
 from spkid.corpus.activity import AUDIBLE, find_speech
-from spkid.corpus.audio import SUFFIXES, Clip, open_audio
+from spkid.corpus.audio import Clip, open_audio
+from spkid.corpus.folders import audio_files
 from spkid.corpus.sound import Piece, Sound, in_pieces
 from spkid.errors import SpkidError
 
@@ -133,15 +134,7 @@ def open_noise(text: str | Path) -> Noise:
     if text in ("white", "autoregressive"):
         return Noise(str(text), "" if text == "white" else str(text))
     path = Path(text).absolute()
-    if path.is_dir():
-        files = [
-            file
-            for file in path.rglob("*")
-            if file.suffix.lower() in SUFFIXES
-            and not any(part.startswith(".") for part in file.relative_to(path).parts)
-        ]
-    else:
-        files = [path] * path.exists()
+    files = audio_files(path) if path.is_dir() else [path] * path.exists()
     if not files:
         raise SpkidError(
             f"noise: '{text}' is not white, autoregressive, an audio file or a folder of them"

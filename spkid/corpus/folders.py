@@ -5,9 +5,10 @@ import re
 import unicodedata
 from pathlib import Path
 
-from spkid.corpus.audio import SUFFIXES, Clip
+from spkid.corpus.audio import Clip
 from spkid.corpus.fields import DIGITS, SPLITS
 from spkid.corpus.model import Corpus, Utterance
+from spkid.corpus.source import SUFFIXES
 from spkid.errors import SpkidError, first_few
 
 # Public corpora whose speaker is not the first folder, by the ends of their paths.

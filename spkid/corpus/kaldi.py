@@ -12,8 +12,9 @@ from spkid.corpus.model import Corpus, Utterance
 from spkid.corpus.pipes import NotUnderstood, understand
 from spkid.corpus.shell import Command
 from spkid.errors import SpkidError, first_few
-from spkid.text import read_text
+from spkid.text import read_lines
 
+SEGMENTS = "utterance recording start end [channel]"
 DEPTH = 4  # of a data directory below its recipe's root, at most, as in dump/raw/org/train
 
 
@@ -31,7 +32,7 @@ def read_kaldi(folder: Path, labelled: bool = True, run_commands: bool = False) 
     sounds: dict[str, tuple[Clip | Command, str | None]] = {}
     if os.path.lexists(folder / "segments"):
         listing = folder / "segments"
-        segments = read_list(listing, "utterance recording start end [channel]")
+        segments = read_list(listing, SEGMENTS)
         for name, (where, (recording, *fields)) in segments.items():
             if recording not in recordings:
                 raise SpkidError(f"{where}: the recording '{recording}' is not in wav.scp")
@@ -123,14 +124,12 @@ def read_list(path: Path, form: str) -> dict[str, tuple[str, list[str]]]:
     most, has_rest = len(form.split()), form.endswith(("path", "[words]"))
     counts = range(most - form.count("["), most + 1)
     entries: dict[str, tuple[str, list[str]]] = {}
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    for number, line in read_lines(path):
         where = f"{path}, line {number}"
-        fields = line.strip().split(maxsplit=most - 1 if has_rest else -1)
-        if not fields:
-            continue
+        fields = line.split(maxsplit=most - 1 if has_rest else -1)
         if len(fields) not in counts:
             expected = form.partition(" [")[0]
-            raise SpkidError(f"{where}: expected '{expected}', found '{line.strip()[:80]}'")
+            raise SpkidError(f"{where}: expected '{expected}', found '{line[:80]}'")
         if fields[0] in entries:
             raise SpkidError(f"{where}: '{fields[0]}' is listed twice")
         entries[fields[0]] = where, fields[1:]

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, cached_property
 
-from spkid.corpus.audio import SUFFIXES
+from spkid.corpus.source import SUFFIXES
 
 
 def _plain(name: str) -> str:
@@ -45,7 +45,7 @@ class Names:
             if rows := self._ending(spell, parts).get(spell(path)):
                 depths = [self._paths()[row].count("/") for row in rows]
                 # From the corpus's own folder, a/1.wav is not also x/a/1.wav.
-                is_whole = len(rows) > 1 and min(depths) == self._root_depth() + parts - 1
+                is_whole = len(rows) > 1 and min(depths) == self._root_depth + parts - 1
                 whole = [
                     row for row, depth in zip(rows, depths, strict=True) if depth == min(depths)
                 ]
@@ -56,11 +56,10 @@ class Names:
                 return rows
         return []
 
+    @cached_property
     def _root_depth(self) -> int:
-        if not hasattr(self, "_depth"):
-            paths = [path for path in self._paths() if path]
-            self._depth = posixpath.commonprefix([min(paths), max(paths)]).count("/")
-        return self._depth
+        paths = [path for path in self._paths() if path]
+        return posixpath.commonprefix([min(paths), max(paths)]).count("/")
 
     def _ending(self, spell: Callable[[str], str], parts: int) -> dict[str, list[int]]:
         return self._index((spell, parts), lambda: [spell(_tail(p, parts)) for p in self._paths()])

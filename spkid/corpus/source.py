@@ -9,6 +9,15 @@ from spkid.errors import SpkidError
 LONGEST = 24 * 3600  # seconds of a recording
 RATES = (2_000, 768_000)  # Hz
 LOSSLESS = frozenset({"PCM", "FLAC", "ALAC", "shorten", "WavPack", "APE"})
+#: What counts as audio in a folder. A format that we cannot decode is an error, never skipped.
+SUFFIXES = frozenset(
+    f".{name}"
+    for name in (
+        *("wav", "wave", "rf64", "w64", "flac", "ogg", "oga", "opus", "mp3", "sph", "nist"),
+        *("aif", "aiff", "aifc", "au", "caf", "m4a", "mp4", "aac", "webm", "wma", "amr", "3gp"),
+        "08",  # Aurora-2's
+    )
+)
 
 
 class Source(Protocol):

@@ -8,6 +8,7 @@ import numpy as np
 from spkid.corpus.audio import Clip
 from spkid.corpus.folders import audio_files
 from spkid.corpus.model import Corpus, Split, Utterance
+from spkid.corpus.trials import read_trials
 from spkid.errors import SpkidError, first_few
 
 KEY, INDEX = ".trialkey.csv", ".ndx"
@@ -72,8 +73,6 @@ def _one_key(root: Path, lists: list[Path]) -> Path:
 
 def _who_speaks(lists: list[Path]) -> tuple[dict[str, set[str]], set[str]]:
     """Each segment's known speakers, and the segments that enrol a model."""
-    from spkid.corpus.trials import read_trials  # loads Arrow, which others do without
-
     speakers: dict[str, set[str]] = defaultdict(set)
     enrolled: set[str] = set()
     for trials in map(read_trials, lists):

@@ -7,7 +7,7 @@ from spkid.corpus.folders import audio_files
 from spkid.corpus.model import Corpus, Split, Utterance
 from spkid.corpus.names import Names
 from spkid.errors import SpkidError, first_few
-from spkid.text import read_text
+from spkid.text import read_lines
 
 SPLIT_FILE = "iden_split.txt"
 _SETS: dict[str, Split | None] = {"1": "train", "2": None, "3": "test"}
@@ -20,13 +20,12 @@ def read_iden_split(path: Path) -> Corpus:
     if not files and root.name in ("meta", "lists", "txt"):
         files = audio_files(root := root.parent)
     names, utterances, missing = Names([str(file) for file in files]), {}, []
-    for number, line in enumerate(read_text(path).split("\n"), 1):
-        if not (fields := line.split(maxsplit=1)):
-            continue
-        where, name = f"{path}, line {number}", fields[-1].strip().replace("\\", "/")
+    for number, line in read_lines(path):
+        fields = line.split(maxsplit=1)
+        where, name = f"{path}, line {number}", fields[-1].replace("\\", "/")
         if fields[0] not in _SETS or name.count("/") < 2:
             raise SpkidError(
-                f"{where}: expected '1|2|3 speaker/video/file.wav', found '{line.strip()[:80]}'"
+                f"{where}: expected '1|2|3 speaker/video/file.wav', found '{line[:80]}'"
             )
         if (split := _SETS[fields[0]]) is None:
             continue

@@ -84,3 +84,10 @@ def test_a_faulty_archive_names_the_cause(name, content, message):
     with pytest.raises(SpkidError, match=message):
         load_corpus(name, labelled=False, run_commands=True)
     assert not Path("ran").exists()
+
+
+def test_segments_name_the_sessions_with_a_channel_or_without():
+    Path("xvector.ark").write_text("a [ 1 2 ]\nb [ 3 4 ]\n")
+    Path("utt2spk").write_text("a ann\nb ann\n")
+    Path("segments").write_text("a monday 0 1 0\nb friday 0 1\n")
+    assert [u.session for u in load_corpus("xvector.ark").utterances] == ["monday", "friday"]

@@ -16,6 +16,11 @@ from spkid.corpus.trials import (
 )
 
 
+@pytest.fixture(params=[0, cells._FEW], ids=["as many", "as few"])
+def _either_parser(request, monkeypatch):
+    monkeypatch.setattr(cells, "_FEW", request.param)
+
+
 def file(text, name="list"):
     Path(name).write_bytes(text if isinstance(text, bytes) else text.encode())
     return name
@@ -124,6 +129,7 @@ def test_a_faulty_list_names_the_cause(text, message):
         SCORES.replace("José", "wav\\José.wav"),
     ],
 )
+@pytest.mark.usefixtures("_either_parser")
 def test_scores_are_joined_by_trial(text):
     trials, scores = read_scores(file(text, "scores"), file(KALDI))
     assert (pairs(trials), scores.tolist(), trials.warnings) == (PAIRS, [2.25, -1.5, 0], [])
@@ -173,9 +179,17 @@ def test_swapped_sides_and_spare_scores_are_reported():
         ("enrol,test,distance\n7,José,1\n", "no column is named score"),
     ],
 )
+@pytest.mark.usefixtures("_either_parser")
 def test_faulty_scores_name_the_cause(text, message):
     with pytest.raises(SpkidError, match=message):
         read_scores(file(text, "scores"), file(KALDI))
+
+
+@pytest.mark.usefixtures("_either_parser")
+@pytest.mark.parametrize("text", ["1_000", "0x10", "1e"])
+def test_only_decimal_numbers_are_scores(text):
+    with pytest.raises(SpkidError, match=f"line 2: '{text}' is not a score"):
+        read_scores(file(f"enrol,test,score\na,b,{text}\na,c,1\n"))
 
 
 def test_one_score_never_serves_two_of_the_keys_names():
@@ -200,6 +214,7 @@ def random_trials(random, form, names, count):
 
 @pytest.mark.parametrize("seed", range(4))
 @pytest.mark.parametrize("form", ["Kaldi", "VoxCeleb", "CSV"])
+@pytest.mark.usefixtures("_either_parser")
 def test_written_scores_read_back_exactly_in_any_order(form, seed):
     random = np.random.default_rng(seed)
     names = ["007", "7", "NA", "0", "1", "é", "nan", "a#b", "x;y"] + [f"u{n}" for n in range(30)]

@@ -9,7 +9,7 @@ from pathlib import Path
 from spkid.corpus.phones.model import HTK, SAMPLES, SECONDS, SILENCE, Alignment, Unit
 from spkid.corpus.phones.textgrid import read_textgrid
 from spkid.errors import SpkidError
-from spkid.text import read_text
+from spkid.text import read_lines
 
 #: Of the files that label one recording each. Beside one recording, the first of these is read.
 SUFFIXES = (".phn", ".textgrid", ".lab")
@@ -52,13 +52,13 @@ def _spans(path: Path, unit: Unit) -> Iterator[Entry]:
 
 def _lines(path: Path, layout: str) -> Iterator[tuple[int, list[str]]]:
     """Further fields, such as a confidence, are allowed."""
-    for line, text in enumerate(read_text(path).split("\n"), 1):
-        if not (fields := text.split()) or fields[0].startswith((";;", "#")):
+    for line, text in read_lines(path):
+        if text.startswith((";;", "#")):
             continue
-        if len(fields) < len(layout.split()):
+        if len(fields := text.split()) < len(layout.split()):
             raise SpkidError(
                 f"{path}, line {line}: expected '{layout}', parted by spaces or tabs, "
-                f"but found '{text.strip()[:80]}'"
+                f"but found '{text[:80]}'"
             )
         yield line, fields
 

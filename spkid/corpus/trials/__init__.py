@@ -1,10 +1,6 @@
 """Trial lists and score files."""
 
-from spkid.corpus.trials.binding import Bound, bind
-from spkid.corpus.trials.lists import read_trials
-from spkid.corpus.trials.model import Trials
-from spkid.corpus.trials.scores import read_scores
-from spkid.corpus.trials.speakers import trial_speakers
-from spkid.corpus.trials.writing import score_files
+import lazy_loader
 
-__all__ = ["Bound", "Trials", "bind", "read_scores", "read_trials", "score_files", "trial_speakers"]
+# The names in __init__.pyi load on first use, so that a short list is read without Arrow.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

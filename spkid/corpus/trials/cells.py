@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-import pyarrow as pa
 
 from spkid.compute import Array, blocks, kernel, parallel_map
 
 _CELL, _LINE, _OTHER = 1, 2, 3  # what a byte ends
 _BATCH = 1 << 14  # cells at a time
+_FEW = 1 << 17  # numbers that Python parses in less time than Arrow takes to import
 _LOW = np.uint64(0xFFFFFFFF)
 
 
@@ -54,7 +54,20 @@ class Cells:
         return self.texts(column, firsts[:count]), index
 
     def floats(self, column: int) -> Array | None:
-        """None unless all are spelt plainly. Arrow's parser is fast, and exact."""
+        """None unless all are spelt plainly."""
+        try:
+            return self._few_floats(column) if len(self) <= _FEW else self._many_floats(column)
+        except ValueError:
+            return None
+
+    def _few_floats(self, column: int) -> Array | None:
+        starts, ends = self.edges[column].tolist(), (self.edges[column + 1] - 1).tolist()
+        cells = [self.data[start:end] for start, end in zip(starts, ends, strict=True)]
+        return None if b"_" in b"".join(cells) else np.fromiter(map(float, cells), float)
+
+    def _many_floats(self, column: int) -> Array:
+        import pyarrow as pa  # its parser is fast, and exact
+
         text, values = np.frombuffer(self.data, np.uint8), np.empty(len(self))
 
         def parse(rows: slice) -> None:
@@ -64,10 +77,7 @@ class Cells:
             strings = pa.LargeStringArray.from_buffers(len(starts), *map(pa.py_buffer, packed))
             values[rows] = np.from_dlpack(strings.cast(pa.float64()))
 
-        try:
-            parallel_map(parse, blocks(len(self), 4 * _BATCH))
-        except pa.ArrowInvalid:
-            return None
+        parallel_map(parse, blocks(len(self), 4 * _BATCH))
         return values
 
 

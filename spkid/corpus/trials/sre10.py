@@ -13,7 +13,7 @@ from spkid.corpus.trials.columns import Columns, is_sre10_key, merge
 from spkid.corpus.trials.layouts import trials_of, used
 from spkid.corpus.trials.model import Model, Trials
 from spkid.errors import SpkidError, first_few
-from spkid.text import read_text
+from spkid.text import read_lines, read_text
 
 _SEGMENT = re.compile(r"(?i)(?:.*[/\\])?([^/\\]+?)\.sph(?::([ab]))?")
 _FOLDERS = ("train", "keys", "trials")
@@ -58,7 +58,7 @@ def _read_models(path: Path, listed: list[str]) -> dict[str, Model]:
     """What the .trn and the model key beside a list say. Either may be absent."""
     models: dict[str, Model] = {}
     if file := _companion(path, ".trn"):
-        for number, line in enumerate(read_text(file).split("\n"), 1):
+        for number, line in read_lines(file):
             if fields := line.replace(",", " ").split():
                 if len(fields) < 3:
                     raise SpkidError(f"{file}, line {number}: expected 'model sex path.sph:A'")

@@ -82,6 +82,21 @@ def test_training_in_noise_and_equal_cost():
     assert "noise, pooled training" in run.report.read_text()
 
 
+def test_training_never_hears_the_noise_of_a_test():
+    """Each half of the noise fills its own band. Training helps in the half that it has heard."""
+    hertz = np.fft.rfftfreq(32_000, 1 / 16_000)
+    spectrum = np.fft.rfft(np.random.default_rng(0).normal(0, 0.1, 32_000))
+    low, high = (np.fft.irfft(spectrum * band) for band in (hertz < 1500, hertz > 1500))
+    for name, halves in (("same", (low, low)), ("other", (high, low))):
+        soundfile.write(f"{name}.wav", np.concatenate(halves), 16_000)
+    settings = {"noise": "same.wav,other.wav", "snrs": 0, "training": "clean,matched,multi,pooled"}
+    run = spkid.phones(SMALL, classifiers="knn[n_neighbors=5]", progress=False, **settings)
+    accuracy = run.results.set_index(["training", "noise"]).accuracy
+    for training in ("clean", "multi", "pooled"):
+        assert accuracy[training, "same"] == accuracy[training, "other"]
+    assert accuracy["matched", "same"] > accuracy["matched", "other"] + 0.2
+
+
 def test_files_give_what_the_synthesiser_does_and_leaks_are_refused():
     corpus, options = labelled(), {"classifiers": "knn[n_neighbors=3]", "progress": False}
     own = spkid.phones("synthetic[speakers=4,utterances=5,sessions=1]", **options).results

@@ -1,12 +1,16 @@
 """Carry out a phoneme study: every classifier, after each kind of training."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import cache
 from itertools import combinations
+from typing import cast
 
 import numpy as np
 
 from spkid.compute import derive_seed
+from spkid.corpus.degrade import Noisy
+from spkid.corpus.sound import Sound
 from spkid.errors import SpkidError
 from spkid.harness.output.finish import Destination, Outcome
 from spkid.harness.output.tables import add_verdicts
@@ -52,8 +56,8 @@ def _trainings(
 ) -> Iterator[tuple[str, tuple[Segments, ...], tuple[Test, ...]]]:
     """Each training set with its tests. The clean one is always there, for the ranking."""
     conditions = [None, *noises]
-    tests = [speech.segments(speech.test, condition) for condition in conditions]
-    train = cache(lambda number: speech.segments(speech.train, conditions[number]))
+    tests = [speech.segments(speech.test, _half(condition, 1)) for condition in conditions]
+    train = cache(lambda number: speech.segments(speech.train, _half(conditions[number], 0)))
 
     def test(number: int, experiment: str) -> Test:
         columns = noises[number - 1].columns if number else {"noise": "clean"}
@@ -68,10 +72,22 @@ def _trainings(
         order = np.random.default_rng(derive_seed(study.seed, "multi")).permutation(speech.train)
         shares = (np.sort(order[number :: len(conditions)]) for number in everything)
         pairs = zip(shares, conditions, strict=True)
-        parts = tuple(speech.segments(rows, condition) for rows, condition in pairs if len(rows))
+        parts = tuple(speech.segments(rows, _half(c, 0)) for rows, c in pairs if len(rows))
         yield "multi", parts, tuple(test(number, "multi") for number in everything)
     if "pooled" in study.training:
         yield "pooled", tuple(map(train, everything)), tuple(test(n, "pooled") for n in everything)
+
+
+def _half(condition: Condition | None, half: int) -> Condition | None:
+    """With the earlier (0) or later (1) half of recorded noise: training must not hear a test's."""
+    if condition is None:
+        return None
+
+    def degrade(sound: Sound) -> Sound:
+        noisy = cast(Noisy, condition.degrade(sound))
+        return replace(noisy, noise=noisy.noise.halves()[half]) if noisy.noise.recordings else noisy
+
+    return condition._replace(degrade=degrade)
 
 
 def _pairs(estimates: list[Row]) -> Iterator[Row]:

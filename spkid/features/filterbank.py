@@ -30,9 +30,21 @@ def cosines(bands: int) -> Array:
 def fbank(
     samples: ArrayLike, rate: float, bands: int = 80, window: float = 0.025, hop: float = 0.01
 ) -> Array:
-    """Log mel energies of shape (frames, bands). The window and the hop are in seconds.
+    """Log mel energies: Kaldi's at 16 kHz, of the samples × 32768, Hamming and with no dither.
 
-    They are Kaldi's at 16 kHz, of the samples × 32768, with a Hamming window and no dither.
+    Parameters
+    ----------
+    samples : array-like of shape (n,)
+        Floats from −1 to 1.
+    rate : float
+        Samples a second.
+    bands : int
+    window, hop : float
+        In seconds.
+
+    Returns
+    -------
+    ndarray of shape (frames, bands)
     """
     length, step = round(window * RATE), round(hop * RATE)
     if not (FFT // 2 < length <= FFT and step > 0 and 0 < bands <= 120):

@@ -37,6 +37,8 @@ def segment_vectors(frames: Array, spans: Array) -> Array:
     ndarray of shape (n_segments, 9 * n_values)
         The first and the last segment stand in for the neighbours that they lack.
     """
+    if not len(spans):
+        return np.empty((0, 3 * PARTS * frames.shape[1]), np.float32)
     starts = np.clip(spans[:, :1], 0, len(frames) - 0.01)
     ends = np.clip(spans[:, 1:], starts + 0.01, len(frames))
     edges = starts + (ends - starts) * np.linspace(0, 1, PARTS + 1)

@@ -14,13 +14,21 @@ RATE = 16_000
 WINDOW, HOP, FFT = 400, 160, 512  # samples: 25 ms every 10 ms
 
 
+def check_rate(rate: float) -> None:
+    if not 1000 <= rate < np.inf:
+        raise SpkidError(f"the sample rate must be in Hz, and at least 1,000, not {rate}")
+
+
 def at_rate(samples: ArrayLike, rate: float, wanted: int) -> Array:
     """Check that samples are mono and finite, and give them as float32 at the wanted rate."""
+    check_rate(rate)
+    if (dtype := np.asarray(samples).dtype).kind != "f":
+        raise SpkidError(
+            f"samples must be floats from −1 to 1, not {dtype}; divide 16-bit integers by 32768"
+        )
     array = np.ascontiguousarray(samples, np.float32)
     if array.ndim != 1:
         raise SpkidError(f"samples must be one channel, of shape (n,), not {array.shape}")
-    if not rate > 0:
-        raise SpkidError(f"the sample rate must be positive, not {rate}")
     if not np.isfinite(array).all():
         raise SpkidError("samples must not be NaN or infinite")
     return array if rate == wanted else np.asarray(soxr.resample(array, rate, wanted, "MQ"))

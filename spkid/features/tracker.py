@@ -13,7 +13,7 @@ from spkid.features.pitch_band import HOP, RATE, pitch_band
 from spkid.features.pitch_candidates import candidates
 from spkid.features.pitch_hum import mains_hum
 from spkid.features.pitch_path import choose
-from spkid.features.signal import at_rate
+from spkid.features.signal import at_rate, check_rate
 
 STRETCH = 60  # seconds that are tracked at a time
 CONTEXT = 5  # seconds on each side of them: as far as a frame's surroundings count
@@ -42,6 +42,11 @@ def track_pitch(
         Samples a second.
     lowest, highest : float
         The range in Hz, within 40 to 1,200.
+
+    Returns
+    -------
+    PitchTrack
+        `time` in seconds, `f0` in Hz and `strength`, each of shape (frames,).
     """
     tracks = list(stream_pitch([(samples, rate)], lowest, highest))
     return tracks[0] if len(tracks) == 1 else PitchTrack(*np.concatenate(tracks, axis=1))
@@ -79,8 +84,7 @@ def _stretches(
                 f"samples must be one channel of real numbers, of shape (n,), not {piece.dtype} "
                 f"of shape {piece.shape}"
             )
-        if not 1000 <= rate < math.inf:
-            raise SpkidError(f"the sample rate must be in Hz, and at least 1,000, not {rate}")
+        check_rate(rate)
         held = np.concatenate([held, piece]) if len(held) else piece
         while len(held) > (count := round((done - start + STRETCH + CONTEXT) * rate)):
             first = (done - start) * FRAMES

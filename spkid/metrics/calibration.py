@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from spkid.compute import Array
 from spkid.errors import SpkidError
+from spkid.metrics.detection import checked_labels
 
 PRIOR = 0.05  # the targets' weight: between EER's operating point and the detection costs'
 
@@ -31,15 +32,33 @@ def calibrate(
 ) -> Calibration:
     """Learn to turn one system's scores, or several's, into log-likelihood ratios.
 
-    `scores` holds an array for each system. Use trials that the systems were not trained on, and
-    that they will not be judged on. The labels are softened as Platt does, so that trials with no
-    error still give finite ratios, and no weight is negative, so that no ranking is reversed.
+    Use trials that the systems were not trained on, and that they will not be judged on. The
+    labels are softened as Platt does, so that trials with no error still give finite ratios, and
+    no weight is negative, so that no ranking is reversed.
+
+    Parameters
+    ----------
+    scores : sequence of arrays of shape (trials,)
+        One for each system: `[scores]` for one.
+    is_target : array of shape (trials,)
+    prior : float
+        The targets' share of the weight.
+
+    Returns
+    -------
+    Calibration
+        Call it with new scores, an array for each system.
     """
     from scipy import optimize, special
 
-    X, y = np.array([np.ravel(some) for some in scores], np.float64), np.ravel(is_target) != 0
+    if not 0 < prior < 1:
+        raise SpkidError(f"the prior must lie between 0 and 1, so it cannot be {prior}")
+    X, y = np.array([np.ravel(s) for s in scores], np.float64), checked_labels(is_target).ravel()
     if X.shape[1:] != y.shape or y.all() or not y.any():
-        raise SpkidError("calibration needs a label for each score, and both kinds of trial")
+        raise SpkidError(
+            "calibration needs a list with each system's scores, a label for each trial, "
+            "and both kinds of trial"
+        )
     if not np.isfinite(X).all():
         raise SpkidError("calibration needs finite scores")
     targets, nontargets = y.sum(), (~y).sum()

@@ -137,7 +137,18 @@ def _reaching(scores: Array, thresholds: Array) -> Array:
 
 
 def eer(targets: ArrayLike, nontargets: ArrayLike) -> float:
-    """The equal error rate of the ROC's convex hull, as in BOSARIS, as a fraction."""
+    """The equal error rate of the ROC's convex hull, as in BOSARIS (Brümmer and de Villiers 2011).
+
+    Parameters
+    ----------
+    targets, nontargets : array-like of shape (n_targets,) and (n_nontargets,)
+        Scores, which are higher for the same speaker. They may be infinite, but not NaN.
+
+    Returns
+    -------
+    float
+        A fraction, from 0 to 0.5.
+    """
     return ErrorCounts(targets).add(nontargets).eer()
 
 
@@ -153,7 +164,22 @@ def min_dcf(
     c_miss: float = 1.0,
     c_fa: float = 1.0,
 ) -> float:
-    """The minimum normalised detection cost. The defaults are NIST SRE10's: minDCF10."""
+    """The minimum normalised detection cost. The defaults are NIST SRE10's: minDCF10.
+
+    Parameters
+    ----------
+    targets, nontargets : array-like of shape (n_targets,) and (n_nontargets,)
+        Scores, as for `eer`.
+    p_target : float
+        The prior of a target trial.
+    c_miss, c_fa : float
+        The costs of a miss and of a false alarm.
+
+    Returns
+    -------
+    float
+        From 0 to 1, which is the cost of ignoring the scores.
+    """
     point = OperatingPoint(p_target, c_miss, c_fa)
     return ErrorCounts(targets).add(nontargets).min_dcf(point)
 
@@ -196,6 +222,14 @@ def surprise(ratios: Array) -> float:
         return float(np.sum(np.maximum(x, 0) + np.log1p(np.exp(-np.abs(x))), dtype=np.float64))
 
     return sum(parallel_map(nats, blocks(len(ratios), CHUNK))) / math.log(2)
+
+
+def checked_labels(is_target: ArrayLike) -> Array:
+    """As booleans. Words, −1 or NaN would all pass for true."""
+    labels = np.asarray(is_target)
+    if labels.dtype != bool and not np.all((labels == 0) | (labels == 1)):
+        raise SpkidError("is_target must be True or 1 for a target trial, and else False or 0")
+    return labels.astype(bool, copy=False)
 
 
 def checked(values: ArrayLike, kind: str) -> Array:

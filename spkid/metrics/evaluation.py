@@ -9,7 +9,14 @@ from numpy.typing import ArrayLike
 from spkid.compute import Array
 from spkid.errors import SpkidError
 from spkid.metrics import resampling
-from spkid.metrics.detection import OPERATING_POINTS, ErrorCounts, accepted, checked, surprise
+from spkid.metrics.detection import (
+    OPERATING_POINTS,
+    ErrorCounts,
+    accepted,
+    checked,
+    checked_labels,
+    surprise,
+)
 from spkid.metrics.identification import Ranking, ScoreMatrix, Scores, closed_set_errors
 from spkid.metrics.intervals import Estimate, least_error, share
 from spkid.metrics.roc import hull_eers
@@ -55,6 +62,8 @@ class Evaluation:
 def accuracy(credit: ArrayLike, speakers: ArrayLike, seed: int = 0) -> Estimate:
     """The mean of each test's credit, 1 if right, with an interval from resampling the speakers."""
     credit, numbers = np.asarray(credit, float), np.unique(speakers, return_inverse=True)[1]
+    if credit.ndim != 1 or credit.shape != numbers.shape or not len(credit):
+        raise SpkidError("accuracy needs some tests, each with one credit and one speaker")
     unit, (units, _) = _units(numbers, numbers)
     weights, own = resampling.draw((units,), seed), unit[numbers]
     resamples = weights @ np.bincount(own, credit) / (weights @ np.bincount(own))
@@ -118,7 +127,7 @@ def evaluate_verification(
     ratios : bool
         Whether the scores are natural-log likelihood ratios.
     """
-    is_target, one, other = np.asarray(is_target, bool), np.asarray(enrolled), np.asarray(tested)
+    is_target, one, other = checked_labels(is_target), np.asarray(enrolled), np.asarray(tested)
     if not np.shape(scores) == is_target.shape == one.shape == other.shape:
         raise SpkidError("scores, is_target and the two sides' speakers must have one shape")
     if any(side.dtype.kind not in "iu" or side.min(initial=0) < 0 for side in (one, other)):

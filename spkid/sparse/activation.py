@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Integral
 from typing import TypeVar
 
 import numpy as np
@@ -80,6 +81,8 @@ def activations(
     SpkidError
         If the shapes disagree, a value is negative or not finite, or there is no such device.
     """
+    if any(map(np.iscomplexobj, (dictionary, windows, sparsity))):
+        raise SpkidError("the dictionary and the windows must be real: take a spectrum's abs()")
     dtype = np.float64 if np.asarray(dictionary).dtype == np.float64 else np.float32
     A, Y, penalties = (np.asarray(given, dtype) for given in (dictionary, windows, sparsity))
     if not (A.ndim == Y.ndim == 2 and A.size and len(A) == len(Y)):
@@ -91,8 +94,11 @@ def activations(
     for name, values in (("dictionary", A), ("windows", Y), ("sparsity", penalties)):
         if values.size and not 0 <= values.min() <= values.max() < np.inf:
             raise SpkidError(f"the {name} must be finite and not negative: magnitudes, not logs")
-    if (iterations is not None and iterations < 1) or not tol >= 0:
-        raise SpkidError("iterations must be at least 1, and tol at least 0")
+    if (
+        not (iterations is None or (isinstance(iterations, Integral) and iterations >= 1))
+        or not tol >= 0
+    ):
+        raise SpkidError("iterations must be whole and at least 1, and tol at least 0")
     method = Method(iterations, device, tol)
     solve = method.prepare(A, np.full(A.shape[1], penalties, dtype))
     found = np.empty((Y.shape[1], A.shape[1]), dtype)

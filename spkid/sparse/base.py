@@ -32,7 +32,7 @@ class Decision(NamedTuple):
 
 
 class ExemplarClassifier(ClassifierMixin, BaseEstimator):
-    """It computes with float32 vectors."""
+    """A classifier that scores each class from float32 vectors."""
 
     def _training(self, X: ArrayLike, y: ArrayLike) -> tuple[Array, Array]:
         self._validate_params()
@@ -67,6 +67,7 @@ class LocalClassifier(ExemplarClassifier):
     search: str
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Keep the vectors X (n_samples, n_features) of classes y (n_samples,), and index them."""
         vectors, self.labels_ = self._training(X, y)
         self.scale_ = self._learn(vectors, self.labels_).astype(np.float32)
         self.index_ = Neighbours(vectors * self.scale_, self.search)

@@ -19,6 +19,11 @@ class KNNClassifier(LocalClassifier):
     ----------
     n_neighbors : int
     search : {"products", "kd-tree"}
+        Both find the same neighbours. The tree is faster only in a few dimensions.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = SEARCH
@@ -42,6 +47,7 @@ class KernelPAClassifier(ExemplarClassifier):
     Parameters
     ----------
     C, gamma : float
+        The longest step, and the kernel's exp(−gamma |a − b|²). The defaults suit LDA's output.
     random_state : int or None
 
     Attributes

@@ -48,28 +48,40 @@ def sl0(
     Returns
     -------
     ndarray of shape (n_targets, n_atoms)
+
+    References
+    ----------
+    Mohimani, Babaie-Zadeh and Jutten (2009), "A fast approach for overcomplete sparse
+    decomposition based on smoothed l0 norm".
     """
-    goals, books = np.ascontiguousarray(targets, float), np.ascontiguousarray(atoms, float)
+    if any(np.asarray(given).dtype.kind == "c" for given in (atoms, targets, weights)):
+        raise SpkidError("sl0: atoms, targets and weights must be real")
+    goals, books = np.array(targets, float, order="C"), np.asarray(atoms, float)
     costs = np.asarray(1.0 if weights is None else weights, float)
     try:
         (many, size), count = goals.shape, books.shape[-2]
-        books = np.broadcast_to(books, (many, count, size))
-        costs = np.broadcast_to(costs, (many, count))
+        books = np.broadcast_to(books, (many, *books.shape[-2:]))
+        costs, fits = np.broadcast_to(costs, (many, count)), books.shape[-1] == size
     except (ValueError, IndexError):
+        fits = False
+    if not fits:
         raise SpkidError(
-            f"sl0: atoms of shape {books.shape}, targets of {goals.shape} and weights of "
+            f"sl0: atoms of shape {np.shape(atoms)}, targets of {goals.shape} and weights of "
             f"{costs.shape} do not fit; give (atoms, features), (targets, features) and (atoms,)"
-        ) from None
+        )
     if not all(np.isfinite(array).all() for array in (goals, books, costs)) or (costs <= 0).any():
         raise SpkidError("sl0: atoms and targets must be finite, and weights finite and positive")
-    if not (tolerance >= 0 and 0 < shrink < 1):
-        raise SpkidError("sl0: tolerance must be at least 0, and shrink between 0 and 1")
+    if not (0 <= tolerance < np.inf and 0 < shrink < 1 and levels >= 0 and steps >= 1):
+        raise SpkidError(
+            "sl0: tolerance must be finite and at least 0, shrink between 0 and 1, "
+            "levels at least 0 and steps at least 1"
+        )
     schedule = Schedule(int(levels), float(shrink), int(steps), float(tolerance))
     out = np.zeros((many, count))
 
     def part(rows: slice) -> None:
         for n in range(rows.start, rows.stop):
-            out[n] = solve(books[n].copy(), goals[n], costs[n].copy(), schedule)
+            out[n] = solve(books[n].copy(), goals[n], costs[n] / costs[n].min(), schedule)
 
     parallel_map(part, blocks(many if count else 0, 16))
     return out

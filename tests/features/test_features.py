@@ -4,8 +4,9 @@ import pytest
 import soxr
 from scipy.signal import spectrogram
 
+from spkid import SpkidError
 from spkid.corpus import SyntheticUtterance
-from spkid.features import MFCC, LiteralPitch, Pitch, Spectrum, mfcc
+from spkid.features import MFCC, LiteralPitch, Pitch, Spectrum, mfcc, segment_vectors
 
 SPEECH = SyntheticUtterance(0, 1, 0, 0, 3.0).read()[0]
 
@@ -63,3 +64,21 @@ def test_fit_scales_by_the_deviation_within_speakers():
     X = random.normal(size=(4000, 2, 3)) * [1, 2, 3] + random.normal(0, 5, (40, 2, 3))[y]
     np.testing.assert_allclose(MFCC().fit(X, y).scale_, [[1, 2, 3]] * 2, rtol=0.05)
     np.testing.assert_allclose(MFCC().fit(X[:40], y[:40]).scale_, X[:40].std(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("dtype", "rate", "said"),
+    [
+        (np.int16, 16_000, "32768"),
+        (complex, 16_000, "floats"),
+        (float, 16, "in Hz"),
+        (float, np.inf, "in Hz"),
+    ],
+)
+def test_samples_on_another_scale_and_rates_in_kilohertz_are_refused(dtype, rate, said):
+    with pytest.raises(SpkidError, match=said):
+        mfcc(np.ones(800, dtype), rate)
+
+
+def test_no_segments_give_no_vectors():
+    assert segment_vectors(np.ones((5, 2)), np.empty((0, 2))).shape == (0, 18)

@@ -8,7 +8,7 @@ from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_curve, top_k_accuracy_score
 
-from spkid import SpkidError
+from spkid import SpkidError, metrics
 from spkid.metrics import (
     act_dcf,
     calibrate,
@@ -178,3 +178,20 @@ def test_calibration_recovers_known_ratios_and_fuses_as_logistic_regression_does
 def test_calibration_of_trials_with_no_error_is_finite_and_keeps_their_order():
     ratios = calibrate([[3, 4, 0, 1]], [1, 1, 0, 0])(np.array([0.0, 2, 4]))
     assert -10 < ratios[0] < ratios[1] < ratios[2] < 10
+
+
+@pytest.mark.parametrize("labels", [[1, 1, -1, 0], [1, np.nan, 0, 0], ["target", "", "", "no"]])
+def test_labels_that_would_pass_for_true_are_refused(labels):
+    scores = [2.0, 1.0, 0.0, -1.0]
+    with pytest.raises(SpkidError, match="is_target must be"):
+        metrics.calibrate([scores], labels)
+    with pytest.raises(SpkidError, match="is_target must be"):
+        metrics.evaluate_verification(scores, labels, [0, 1, 0, 1], [0, 1, 1, 0])
+
+
+def test_accuracy_and_calibration_name_what_they_lack():
+    for credit, speakers in (([], []), ([1, 0], [7])):
+        with pytest.raises(SpkidError, match="one credit and one speaker"):
+            metrics.accuracy(credit, speakers)
+    with pytest.raises(SpkidError, match="prior"):
+        metrics.calibrate([[1.0, 0.0]], [1, 0], prior=1)

@@ -94,6 +94,8 @@ def test_threads_change_no_figure():
         ({"dictionary": np.full((40, 300), np.nan)}, "dictionary must be finite"),
         ({"sparsity": np.ones(3)}, "300 exemplars need as many"),
         ({"iterations": 0}, "at least 1"),
+        ({"iterations": 2.5}, "whole"),
+        ({"windows": np.full((40, 2), 1 + 1j)}, "must be real"),
         ({"device": "gpu"}, "choose from: cpu, cuda"),
         ({"device": "cuda"}, "no GPU can be used .*cupy.*torch"),
     ],

@@ -101,6 +101,12 @@ def test_sl0_is_the_papers(tolerance):
     assert found == pytest.approx(np.array(expected), abs=1e-5)
 
 
+def test_only_the_ratios_of_sl0s_weights_matter():
+    X, _, queries = overlapping(60)
+    usual, tiny = (sl0(X, queries[:2], weights=np.linspace(1, 5, 60) * s) for s in (1, 2.0**-1020))
+    assert np.array_equal(usual, tiny)
+
+
 def test_sl0_with_too_few_atoms_gives_least_squares():
     X, _, queries = overlapping(4)
     expected = np.linalg.lstsq(X.T.astype(float), queries.T)[0].T
@@ -108,7 +114,18 @@ def test_sl0_with_too_few_atoms_gives_least_squares():
 
 
 @pytest.mark.parametrize(
-    "bad", [{"targets": [1.0, 2.0]}, {"weights": [1, 0]}, {"weights": [1] * 3}, {"shrink": 1}]
+    "bad",
+    [
+        {"targets": [1.0, 2.0]},
+        {"atoms": np.ones((2, 1))},
+        {"atoms": 1j * np.eye(2)},
+        {"weights": [1, 0]},
+        {"weights": [1] * 3},
+        {"shrink": 1},
+        {"levels": -1},
+        {"steps": 0},
+        {"tolerance": np.inf},
+    ],
 )
 def test_sl0_refuses(bad):
     with pytest.raises(SpkidError, match="sl0"):

@@ -62,5 +62,5 @@ def _cell(rows, value):
     text = f"{100 * rows[value].mean():.1f}"
     if len(rows) == 1 and f"{value}_low" in rows:
         low, high = 100 * rows[[f"{value}_low", f"{value}_high"]].iloc[0]
-        text += f" [{low:.0f}, {high:.0f}]" if high - low > 5 else f" [{low:.1f}, {high:.1f}]"
+        text += f" [{low:.1f}, {high:.1f}]"
     return text

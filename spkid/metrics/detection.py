@@ -8,11 +8,12 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spkid.compute import Array, blocks, kernel, parallel_map
+from spkid.compute import Array, blocks, parallel_map
 from spkid.errors import SpkidError, first_few
+from spkid.metrics.ranks import Ladder
 from spkid.metrics.roc import crossing, hull
 
-CHUNK = 1 << 17  # scores sorted at once: few enough to stay in the cache
+CHUNK = 1 << 17  # scores that a thread takes at once
 
 
 @dataclass(frozen=True)
@@ -62,14 +63,13 @@ class ErrorCounts:
         self.thresholds = scores[self.misses]
         self.targets, self.nontargets = len(scores), 0
         self._reaching = np.zeros((2, len(self.thresholds)), np.int64)  # at or above; above
+        self._ladder = Ladder(self.thresholds)
         self._lock = threading.Lock()
         self._corners: tuple[Array, Array] | None = None
 
     def count(self, nontargets: Array, sign: int = 1) -> None:
         """Count flat scores that hold no NaN, from any thread. A sign of −1 takes them back."""
-        reach = np.compress(nontargets >= self.thresholds[0], nontargets)
-        reach.sort()
-        counts = _reaching(reach, self.thresholds)
+        counts = self._ladder.reaching(nontargets)
         with self._lock:
             (np.add if sign > 0 else np.subtract)(self._reaching, counts, out=self._reaching)
             self._corners = None
@@ -120,20 +120,6 @@ class ErrorCounts:
         total = np.broadcast_to(shares.sum(axis=0), shares.shape)
         held = shares > 0
         return float(shares[held] @ np.log2(total[held] / shares[held]) / 2)
-
-
-@kernel
-def _reaching(scores: Array, thresholds: Array) -> Array:
-    """How many sorted scores are at or above each sorted threshold, and how many above it."""
-    counts, passed = np.empty((2, len(thresholds)), np.int32), 0
-    for index, threshold in enumerate(thresholds):
-        while passed < len(scores) and scores[passed] < threshold:
-            passed += 1
-        counts[0, index] = len(scores) - passed
-        while passed < len(scores) and scores[passed] == threshold:
-            passed += 1
-        counts[1, index] = len(scores) - passed
-    return counts
 
 
 def eer(targets: ArrayLike, nontargets: ArrayLike) -> float:

@@ -25,6 +25,7 @@ from spkid.metrics import (
     min_dcf,
     rank_accuracy,
 )
+from spkid.metrics.ranks import Ladder
 
 
 def trials(seed):
@@ -195,3 +196,19 @@ def test_accuracy_and_calibration_name_what_they_lack():
             metrics.accuracy(credit, speakers)
     with pytest.raises(SpkidError, match="prior"):
         metrics.calibrate([[1.0, 0.0]], [1, 0], prior=1)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_the_ladder_counts_as_a_comparison_of_all_pairs_does(seed):
+    random = np.random.default_rng(seed)
+    spread = random.standard_cauchy(300) ** random.choice([1, 5]) * random.choice([1e-42, 1, 1e9])
+    pool = np.append(spread.clip(-1e38, 1e38), [-np.inf, np.inf, 3e38, 0.0, -0.0])
+    thresholds = np.unique(
+        random.choice(pool, random.choice([1, 2, 9, 200])).astype("fd"[seed % 2])
+    )
+    scores = random.choice(pool, 500).astype("fd"[seed // 2 % 2])
+    expected = [
+        compare(scores[:, None], thresholds).sum(axis=0)
+        for compare in (np.greater_equal, np.greater)
+    ]
+    np.testing.assert_array_equal(Ladder(thresholds).reaching(scores), expected)

@@ -100,6 +100,23 @@ def test_the_command_answers_every_file_that_it_can_read(model, cli):
     assert strict.stdout.startswith("a.wav: <stranger>  Zoë +")
 
 
+def test_python_takes_one_file_and_a_channel_and_refuses_a_rate_in_kilohertz(model):
+    soundfile.write("call.wav", np.column_stack([speech(0), speech(1)]), 16_000)
+    recognizer = spkid.Recognizer(model)
+    assert [one.speaker for one in recognizer.identify_files("call.wav", 0)] == [NAMES[0]]
+    assert [one.speaker for one in spkid.identify(model, "call.wav", channel=1)] == [NAMES[1]]
+    with pytest.raises(spkid.SpkidError, match=r"Hz, not 16$"):
+        recognizer.identify(speech(0), 16)
+
+
+def test_the_best_preset_is_the_default_in_any_case_and_a_study_is_no_corpus():
+    done = spkid.enroll(write("c", [0, 1], 4.0), "m", preset="Best", **SMALL)
+    assert done.system == "mfcc / wccn / cvm[C=10.0,tol=0.01]"
+    Path("study.toml").write_text('corpus = "c"\naugment = 0')
+    with pytest.raises(spkid.SpkidError, match="enroll takes no study"):
+        spkid.enroll("study.toml", "other")
+
+
 def test_a_folder_stands_for_its_recordings(model):
     found = spkid.identify(model, write("calls", [0, 1], 4.0))
     assert [(one.path, one.speaker) for one in found] == [

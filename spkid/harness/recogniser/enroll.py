@@ -58,7 +58,9 @@ def enroll(
         raise SpkidError(f"enroll has no setting '{key}'")
     for key in given.keys() & _SYSTEM if add else ():
         raise SpkidError(f"--add keeps the model's own system, so {key} cannot be set")
-    if given.get("preset") == "best":
+    if Path(corpus).suffix.lower() == ".toml":
+        raise SpkidError(f"{corpus}: enroll takes no study; give its corpus and one system")
+    if str(given.get("preset")).lower() == "best":  # the default, which leaves its norm out
         del given["preset"]
     study = make_study(Study, corpus, {"augment": PRESETS["best"]["augment"]} | given)
     check_folder(path.parent, [path.name], overwrite=True)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from spkid.compute import Array, blocks, parallel_map, serial_blas
 from spkid.corpus.audio import Clip
 from spkid.corpus.folders import audio_files
+from spkid.corpus.source import RATES
 from spkid.errors import SpkidError
 from spkid.features.signal import RATE, at_rate, is_narrowband
 from spkid.harness.recogniser.model import OTHER_BAND
@@ -19,6 +20,7 @@ from spkid.harness.recogniser.model_file import open_model
 from spkid.harness.recogniser.pieces import find_pieces
 
 NO_SPEECH = "no speech"
+Audio: TypeAlias = str | Path | Iterable[str | Path]  #: files and folders
 
 
 class Candidate(NamedTuple):
@@ -74,7 +76,7 @@ class Recognizer:
         return self._identify(Clip(Path(path), channel=channel).pieces(), str(path))
 
     def identify_files(
-        self, paths: Iterable[str | Path], channel: int | None = None
+        self, audio: Audio, channel: int | None = None
     ) -> Iterator[Identity | SpkidError]:
         """In order, on all cores. A folder stands for the audio files below it.
 
@@ -87,12 +89,15 @@ class Recognizer:
             except SpkidError as error:
                 return error
 
+        paths = [audio] if isinstance(audio, str | Path) else audio
         listed = [file for path in paths for file in _files(path)]
         for some in blocks(len(listed), 64):
             yield from parallel_map(one, listed[some])
 
     def identify(self, samples: ArrayLike, rate: int) -> Identity:
-        """Mono samples: floats in [−1, 1], or integers of any width."""
+        """Mono samples: floats in [−1, 1], or integers of any width. The rate is in Hz."""
+        if not RATES[0] <= rate <= RATES[1]:
+            raise SpkidError(f"the rate must be {RATES[0]:,} to {RATES[1]:,} Hz, not {rate:g}")
         array = np.asarray(samples)
         if array.dtype.kind in "iu" and array.size:
             array = array - array.mean()
@@ -145,7 +150,7 @@ def _files(path: str | Path) -> Sequence[str | Path]:
 
 
 def identify(
-    model: str | Path, audio: str | Path | Iterable[str | Path], **settings: Any
+    model: str | Path, audio: Audio, *, channel: int | None = None, **settings: Any
 ) -> list[Identity]:
     """Identify a file, a folder or several of them. The settings are those of `Recognizer`.
 
@@ -154,9 +159,8 @@ def identify(
     SpkidError
         If the model or a file cannot be read.
     """
-    paths = [audio] if isinstance(audio, str | Path) else audio
     found = []
-    for identity in Recognizer(model, **settings).identify_files(paths):
+    for identity in Recognizer(model, **settings).identify_files(audio, channel):
         if isinstance(identity, SpkidError):
             raise identity
         found.append(identity)

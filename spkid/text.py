@@ -1,4 +1,4 @@
-"""Read the text files that users write."""
+"""Text from users' files, and counts in text for users."""
 
 import codecs
 import io
@@ -6,6 +6,11 @@ import unicodedata
 from pathlib import Path
 
 from spkid.errors import SpkidError
+
+
+def counted(count: int, one: str, many: str = "") -> str:
+    """Such as "1 trial" and "2,000 trials". `many` is for what does not just add an s."""
+    return f"{count:,} {one if count == 1 else many or one + 's'}"
 
 
 def read_text(path: Path, utf16: bool = False) -> str:

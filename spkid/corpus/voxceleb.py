@@ -7,7 +7,7 @@ from spkid.corpus.folders import audio_files
 from spkid.corpus.model import Corpus, Split, Utterance
 from spkid.corpus.names import Names
 from spkid.errors import SpkidError, first_few
-from spkid.text import read_lines
+from spkid.text import counted, read_lines
 
 SPLIT_FILE = "iden_split.txt"
 _SETS: dict[str, Split | None] = {"1": "train", "2": None, "3": "test"}
@@ -41,8 +41,8 @@ def read_iden_split(path: Path) -> Corpus:
             utterances[found[0]] = Utterance(str(found[0]), speaker, video, split, Clip(found[0]))
     if missing:
         raise SpkidError(
-            f"{path}: {len(missing):,} of its files are not under {root}: {first_few(missing)}; "
-            "to do without this split, give the folder of audio itself"
+            f"{path}: {counted(len(missing), 'file is', 'files are')} not under {root}: "
+            f"{first_few(missing)}; to do without this split, give the folder of audio itself"
         )
     layout = "VoxCeleb's identification split, without its validation set"
     return Corpus(root.resolve().name, layout, list(utterances.values()))

@@ -15,6 +15,7 @@ from spkid.errors import SpkidError, first_few
 from spkid.report.columns import COUNTS, RATES, TEXT, WORDS, tables_of
 from spkid.report.parts import Row
 from spkid.report.run import FORMAT, Run, unguarded
+from spkid.text import counted
 
 _REMEDY = "restore the file, or run the study again"
 _SWAP = str.maketrans(",.", ".,")
@@ -54,9 +55,9 @@ def read_run(folder: str | Path) -> Run:
         wanted = name == "results" or (name in written and path.exists())
         tables[name] = _table(path, columns) if wanted else []
         if (found := len(tables[name])) != written.get(name, 0):
-            state = f"has {found:,} rows" if wanted else "is missing"
+            state = f"has {counted(found, 'row')}" if wanted else "is missing"
             facts["warnings"].append(
-                f"{path.name} {state}, but the run wrote {written.get(name, 0):,} rows to it."
+                f"{path.name} {state}, but the run wrote {written.get(name, 0):,}."
             )
         named, known = ({row.get("system") for row in tables[own]} for own in (name, "results"))
         if strays := sorted(map(str, named - known - {None})):
@@ -122,7 +123,7 @@ def _rows(path: Path, wanted: list[str]) -> dict[int, Row]:
             if not "".join(row).strip():
                 continue
             if len(row) <= max(places.values()) or "".join(row[len(header) :]).strip():
-                raise csv.Error(f"{len(row)} fields under {len(header)} columns")
+                raise csv.Error(f"{counted(len(row), 'field')} under {len(header)} columns")
             rows[first + reader.line_num] = {name: row[place] for name, place in places.items()}
     except csv.Error as error:
         raise SpkidError(f"{path}, line {first + reader.line_num}: {error}; {_REMEDY}") from error
@@ -134,11 +135,12 @@ def _table(path: Path, wanted: list[str]) -> list[Row]:
     numbers = (row[name] for row in rows.values() for name in wanted if name not in TEXT)
     point = "," if any(number.lstrip(" -").startswith("0,") for number in numbers) else "."
     for line, row in rows.items():
-        for name, field in row.items():
+        for name, text in row.items():
+            field = text if name in TEXT and name != "status" else text.strip()
             try:
                 if not field and name in _FILLED and path.stem != "reducers":
                     raise ValueError("a name" if name in TEXT else "a number")
-                value = _word(name, field) if name in TEXT else _number(name, field.strip(), point)
+                value = _word(name, field) if name in TEXT else _number(name, field, point)
             except ValueError as error:
                 raise SpkidError(
                     f"{path}, line {line}: {name} is {field!r}, not {error}; {_REMEDY}"
@@ -147,11 +149,11 @@ def _table(path: Path, wanted: list[str]) -> list[Row]:
     return list(rows.values())
 
 
-def _word(column: str, field: str) -> str | None:
+def _word(column: str, field: str) -> str:
     """This and `_number` raise ValueError with what the field should have been."""
-    if column in WORDS and field not in WORDS[column]:
+    if column in WORDS and (field := " ".join(field.lower().split())) not in WORDS[column]:
         raise ValueError(f"one of {', '.join(filter(None, WORDS[column]))}")
-    return unguarded(field) or None
+    return unguarded(field)
 
 
 def _number(column: str, field: str, point: str) -> float | None:

@@ -47,7 +47,8 @@ def tiles(
         encoding[field] |= {"scale": scale, "axis": shown}
     shades = {"scheme": "viridis"} | ({"domain": z.ticks, "clamp": True} if z.ticks else {})
     shade = {"field": "z", "type": "quantitative", "title": z.title, "scale": shades}
-    seamless = {"color": shade, "stroke": shade | {"legend": None}}
+    # With one field for both, the legend would be a row of dots.
+    seamless = {"color": shade, "stroke": shade | {"field": "edge", "legend": None}}
     layers: list[Spec] = [{"mark": {"type": "rect", "strokeWidth": 0.6}, "encoding": seamless}]
     if x.kind == "ordinal":
         halo = {"type": "text", "fontSize": 10, "stroke": "white", "strokeWidth": 2.5}
@@ -55,7 +56,7 @@ def tiles(
         layers += [{"mark": m, "encoding": text} for m in (halo, halo | {"strokeWidth": 0})]
     order = {"field": "step", "op": "min"}
     body = {
-        "transform": [STEP, {"flatten": ["x", "y", "z"]}],
+        "transform": [STEP, {"flatten": ["x", "y", "z"]}, {"calculate": "datum.z", "as": "edge"}],
         "facet": {"field": "panel", "type": "nominal", "sort": order, "title": None},
         "columns": max(1, 660 // size[0]),
         "spec": {"encoding": encoding, "layer": layers, "width": size[0], "height": size[1]},

@@ -7,6 +7,7 @@ from spkid.errors import first_few
 from spkid.report.metrics import Metric
 from spkid.report.parts import Column, Row, Ruler, Table, grouped
 from spkid.report.view import TOP, UNSCORED, View
+from spkid.text import counted
 
 SYSTEM = Column("system", "System")
 TRIALS = [Column("targets", "Targets", ",d"), Column("nontargets", "Non-targets", ",d")]
@@ -69,21 +70,21 @@ def cautions(view: View) -> list[str]:
     """The protocol's warnings, and those that the results give cause for."""
     found = list(view.facts["warnings"])
     cells = [row for row in view.results if row["experiment"] in _OWN_CELL]
+    total = counted(len(cells), "cell")
     unscored = (row for row in cells if row["status"] in UNSCORED)
     for (status, why), rows in list(grouped(unscored, itemgetter("status", "note")).items())[:10]:
-        found.append(
-            f"{len(rows)} of {len(cells)} cells {status}, first {rows[0]['system']}: {why}"
-        )
+        found.append(f"{len(rows)} of {total} {status}, first {rows[0]['system']}: {why}")
     if short := sum(row["status"] not in ("ok", "", *UNSCORED) for row in cells):
         found.append(
-            f"In {short} of {len(cells)} cells the solver stopped short of its tolerance; "
+            f"In {short} of {total} the solver stopped short of its tolerance; "
             "their status in results.csv says why."
         )
     # Doddington's rule of 30: fewer errors than that pin a rate down to worse than a third.
-    counted = (row for row in view.scored if row.get("targets") and row["min_dcf10"] is not None)
-    if few := [row["targets"] for row in counted if row["min_dcf10"] * row["targets"] < 30]:
+    tested = (row for row in view.scored if row.get("targets") and row["min_dcf10"] is not None)
+    if few := [row["targets"] for row in tested if row["min_dcf10"] * row["targets"] < 30]:
+        whose = f"For {len(few)} of {len(view.scored)} systems" if view.scored[1:] else "The"
         found.append(
-            f"For {len(few)} of {len(view.scored)} systems {view.metrics['min_dcf10'].phrase} "
+            f"{whose} {view.metrics['min_dcf10'].phrase} "
             f"rests on fewer than 30 errors, so it resolves little: one miss is {1 / few[0]:.2g}."
         )
     if len(view.machines) > 1:

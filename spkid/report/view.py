@@ -9,6 +9,7 @@ from spkid.report.metrics import metrics
 from spkid.report.parts import Row, grouped
 from spkid.report.run import Run
 from spkid.report.style import LIT
+from spkid.text import counted
 
 UNSCORED = ("failed", "skipped")
 TOP = ("best", "leader")
@@ -97,6 +98,6 @@ def by_machine(rows: Iterable[Row]) -> dict[str, list[Row]]:
     kinds = grouped(rows, itemgetter("machine", "threads"))
     return {
         (machine or "an unknown machine")
-        + ("" if threads is None else f", {threads} thread{'s' * (threads != 1)}"): part
+        + ("" if threads is None else f", {counted(threads, 'thread')}"): part
         for (machine, threads), part in kinds.items()
     }

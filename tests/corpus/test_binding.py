@@ -45,7 +45,7 @@ def test_the_closest_match_wins():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("a/1.wav b/7.wav\nq.wav b/1.wav\n", r"2 of its names are not in c: b/7\.wav, q\.wav"),
+        ("a/1.wav b/7.wav\nq.wav b/1.wav\n", r"2 names are not in c: b/7\.wav, q\.wav"),
         ("a/1.wav 1.wav\n", r"each fit several utterances of c: 1\.wav"),
         ("a a/1.wav\n", "nothing to enrol these speakers from.*: a"),
         ("a/1.wav 7\n", "not in c: 7"),
@@ -86,7 +86,7 @@ def test_a_key_that_contradicts_the_corpus_is_followed_with_a_warning():
     found = bound(text, "a/1.wav", "b/1.wav", *others)
     assert found.speakers == ["a", "z"]
     assert found.test_speaker.tolist() == [0] + [1] * 20
-    assert "1 target trials are between two speakers" in found.warnings[0]
+    assert "1 target trial is between two speakers" in found.warnings[0]
 
 
 def test_a_folder_that_is_no_speaker_leaves_the_speakers_to_the_key():
@@ -124,7 +124,7 @@ class TestSre10:
         assert (trials.models, trials.is_target.tolist()) == (["11", "12"], [1, 0, 1, 0])
         assert list(trials.conditions) == [f"c{n}" for n in range(1, 10)]
         assert trials.conditions["c2"].tolist() == [0, 0, 1, 1]
-        assert trials.warnings[0].startswith("1 trials that the key marks as not scored")
+        assert trials.warnings[0].startswith("1 trial is marked as not scored")
 
     @pytest.mark.parametrize("source", ["sre", KEY])
     def test_as_a_corpus_models_enrol_and_targets_test(self, source):

@@ -102,7 +102,7 @@ def test_voxcelebs_split_enrols_set_1_and_tests_set_3():
     assert who("vox") == who("vox/iden_split.txt") == expected
     assert len(load_corpus("vox", labelled=False).utterances) == 3
     Path("vox/wav", names[2]).unlink()
-    with pytest.raises(SpkidError, match="1 of its files are not under"):
+    with pytest.raises(SpkidError, match="1 file is not under"):
         load_corpus("vox")
 
 

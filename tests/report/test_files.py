@@ -13,11 +13,15 @@ import pytest
 
 from spkid import SpkidError, rebuild_report
 from spkid.report import FILES, figure_svg, report_files, run_page
+from spkid.report.axes import Axis
 from spkid.report.latex import escape
 from spkid.report.read import read_run
+from spkid.report.shades import tiles
+from spkid.report.style import to_svg
 
 TWO = ["mfcc / pfa / cvm", "pitch / pfa / cvm"]
 NAMES = ["</script>", "=1+1", "007", "NA", "[a]_%&#$^~\\{", "-x--y"]
+RETYPED = {"ok": "ok ", "main": "Main", "target": "TARGET ", "": " "}
 
 
 def resave(path, change=lambda rows: rows, above="", **dialect):
@@ -52,6 +56,7 @@ def german(rows):
         {},
         {"quoting": csv.QUOTE_ALL, "above": "My results\r\n\r\n"},
         {"delimiter": ";", "change": german},
+        {"change": lambda rows: [[RETYPED.get(field, field) for field in row] for row in rows]},
         {"delimiter": "\t", "change": lambda rows: [[*row[::-1], "mine"] for row in rows] + [[""]]},
     ],
 )
@@ -181,3 +186,10 @@ def test_the_tables_compile_and_print_the_names(exported):
     printed = subprocess.check_output(["pdftotext", "all.pdf", "-"], cwd=exported).decode()
     for name in ("</script>", "=1+1", "007", "NA", "-x--y"):
         assert f"speakers of {name}. Synthetic data." in printed
+
+
+def test_a_grid_of_shades_has_its_scale():
+    cells = [{"system": "a", "panel": "p", "x": [1, 2], "y": [1, 1], "z": [0, 9]}]
+    figure = tiles("grid", "", cells, Axis("x", "X"), Axis("y", "Y"), Axis("z", "Level"), (99, 99))
+    svg = to_svg(figure.complete())
+    assert (svg.count(">Level<"), svg.count("<linearGradient")) == (1, 1)

@@ -12,6 +12,7 @@ from spkid.corpus.names import Names
 from spkid.corpus.trials.model import Model, Trials
 from spkid.corpus.trials.speakers import connect, contradictions, trial_speakers
 from spkid.errors import SpkidError, first_few
+from spkid.text import counted
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +42,8 @@ def bind(trials: Trials, corpus: Corpus) -> Bound:
     labels = [speaker(own[0]) for own in enrolments] + [speaker(row) for row in rows]
     apart, together = contradictions(trials, labels)
     warnings = [
-        f"{len(wrong):,} {kind} trials are between {who} in {corpus.name}: {trials.name(wrong)}. "
-        "The key is followed."
+        f"{counted(len(wrong), f'{kind} trial is', f'{kind} trials are')} between {who} in "
+        f"{corpus.name}: {trials.name(wrong)}. The key is followed."
         for wrong, kind, who in (
             (apart, "target", "two speakers"),
             (together, "non-target", "utterances of one speaker"),
@@ -134,8 +135,8 @@ class _Finder:
             elif self.trials.form == "SRE10" and not self.trials.definitions:
                 hint += "; no .trn file that defines the models lies beside the list"
             raise SpkidError(
-                f"{path}: {len(self.missing):,} of its names are not in {corpus.name}: "
-                f"{first_few(self.missing)}. {hint}"
+                f"{path}: {counted(len(self.missing), 'name is', 'names are')} not in "
+                f"{corpus.name}: {first_few(self.missing)}. {hint}"
             )
         if self.ambiguous:
             name, rows = next(iter(self.ambiguous.items()))

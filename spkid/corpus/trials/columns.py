@@ -156,7 +156,7 @@ def _is_header(
     def is_trial(row: list[str]) -> bool:
         return len(row) == len(cells) and any(NUMBER.fullmatch(c) or is_verdict(c) for c in row)
 
-    roles = {role(cell): cell for cell in cells}
+    roles = {role(cell): cell for cell in cells if cells[1:]}
     if not (roles.keys() >= {"model", "test"} or roles.keys() >= {"score", "label"}):
         return False
     if any(map(NUMBER.fullmatch, cells)) or any(map(is_trial, above)):

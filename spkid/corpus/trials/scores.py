@@ -17,6 +17,7 @@ from spkid.corpus.trials.lists import read_trials
 from spkid.corpus.trials.matching import first_rows
 from spkid.corpus.trials.model import Trials
 from spkid.errors import SpkidError, first_few
+from spkid.text import counted
 
 _FORMS = (
     *("model test score", "score model test"),  # Kaldi, VoxSRC
@@ -79,7 +80,8 @@ def _join(key: Trials, scored: Trials, scores: Array) -> tuple[Trials, Array]:
         rows = others
         warnings.append(f"{scored.path.name} names each trial's test first, and was read so.")
     if (extra := len(scored) - len(key)) not in (0, key.unscored):
-        warnings.append(f"{scored.path.name} scores {extra:,} more trials, which are left out.")
+        more = counted(extra, "more trial, which is", "more trials, which are")
+        warnings.append(f"{scored.path.name} scores {more} left out.")
     if scored.is_target is not None:
         if key.is_target is None:
             key = replace(key, is_target=scored.is_target[rows])

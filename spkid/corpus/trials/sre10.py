@@ -13,7 +13,7 @@ from spkid.corpus.trials.columns import Columns, is_sre10_key, merge
 from spkid.corpus.trials.layouts import trials_of, used
 from spkid.corpus.trials.model import Model, Trials
 from spkid.errors import SpkidError, first_few
-from spkid.text import read_lines, read_text
+from spkid.text import counted, read_lines, read_text
 
 _SEGMENT = re.compile(r"(?i)(?:.*[/\\])?([^/\\]+?)\.sph(?::([ab]))?")
 _FOLDERS = ("train", "keys", "trials")
@@ -109,7 +109,7 @@ def _read_key(columns: Columns) -> Trials:
     flags = range(5, min(columns.width, 14))
     conditions = {f"c{column - 4}": columns.labels(column)[is_scored] for column in flags}
     unscored = len(trials) - len(model)
-    warning = f"{unscored:,} trials that the key marks as not scored are left out, as NIST does."
+    warning = f"{counted(unscored, 'trial is', 'trials are')} marked as not scored, and left out."
     return Trials(
         *(columns.path, "SRE10", models, tests, model, test, trials.is_target[is_scored]),
         conditions=conditions,

@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint dist test-wheel install lightning clean
+.PHONY: demo test lint reports dist test-wheel install lightning clean
 
 demo: install
 	$(BIN)/spkid bench --out results/demo --overwrite
@@ -15,6 +15,11 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The published studies, or those that STUDIES names. They read their corpora from data/.
+reports: lightning
+	test -e data || ln -s "$$(cd "$${SPKID_DATA:?name the folder of the corpora}" && pwd)" data
+	$(BIN)/python reports/build.py $(STUDIES)
 
 # The source archive, and the wheel that is built from it.
 dist: install

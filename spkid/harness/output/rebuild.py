@@ -4,11 +4,9 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from rich.console import Console
-from rich.progress import track
-
 from spkid.errors import SpkidError
 from spkid.harness.output.folder import check_folder, fresh_folder, write_folder
+from spkid.harness.running.progress import progress_bars
 from spkid.report.compare import comparison_page
 from spkid.report.export import export_names, exports
 from spkid.report.page import GENERATOR, render
@@ -68,9 +66,9 @@ def rebuild_report(
     check_folder(target, guarded, overwrite=overwrite)
     files: dict[str, str | bytes] = {_PAGE: render(page)}
     if export:
-        console = Console(stderr=True, force_jupyter=False)
-        drawn = track(exports(page), "Exporting", len(names), console=console, disable=not progress)
-        files |= zip(names, drawn, strict=True)
+        with progress_bars(progress) as bars:
+            drawn = bars.track(exports(page), len(names), description="Exporting")
+            files |= zip(names, drawn, strict=True)
         check_folder(target, guarded, overwrite=overwrite)  # drawing takes a while
     write_folder(target, files)
     return target / _PAGE

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.progress import Progress
 
 from spkid.harness.running.cache import Cache
+from spkid.harness.running.progress import progress_bars
 from spkid.harness.running.worker import Worker
 
 if TYPE_CHECKING:
@@ -45,11 +45,5 @@ def open_workshop(
         launcher: Launcher = (
             stack.enter_context(Cluster(scheduler, worker, scratch)) if scheduler else Local(worker)
         )
-        columns = (*Progress.get_default_columns()[:2], MofNCompleteColumn(), TimeElapsedColumn())
-        bars = Progress(
-            *columns,
-            console=Console(stderr=True, force_jupyter=False),
-            disable=not progress,
-            refresh_per_second=2,
-        )
-        yield Workshop(worker, launcher, cache, scratch, stack.enter_context(bars))
+        bars = stack.enter_context(progress_bars(progress))
+        yield Workshop(worker, launcher, cache, scratch, bars)

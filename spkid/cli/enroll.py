@@ -9,6 +9,7 @@ import spkid
 from spkid.cli import options
 from spkid.cli.options import Texts, option, switch
 from spkid.errors import first_few
+from spkid.text import counted
 
 
 def enroll(
@@ -34,7 +35,8 @@ def enroll(
 ) -> None:
     """Train a system on a corpus's speakers, and write it as one model file."""
     done = spkid.enroll(**locals())
-    print(f"{model}: {len(done.speakers):,} speakers, after {done.utterances:,} new utterances")
+    added = counted(done.utterances, "new utterance")
+    print(f"{model}: {len(done.speakers):,} speakers, after {added}")
     print(f"New: {first_few(done.new_speakers, 10) or 'nobody'}")
     print(f"System: {done.system}")
     for warning in done.warnings:

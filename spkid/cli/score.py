@@ -2,16 +2,13 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 import spkid
 from spkid.cli import options
 from spkid.cli.options import Texts, option, switch
-
-if TYPE_CHECKING:
-    from spkid.harness.verification.scoring import Scored
 
 
 def score(
@@ -41,32 +38,10 @@ def score(
         for figures in scored.figures:
             print(json.dumps(figures, allow_nan=False))
     else:
-        _print(scored)
+        from spkid.report import print_figures, print_summary
 
-
-def _print(scored: "Scored") -> None:
-    from spkid.report import print_summary
-    from spkid.report.metrics import CALIBRATION, DETECTION, Metric
-    from spkid.report.parts import printable
-
-    print_summary(scored.results, scored.facts)
-    for figures in scored.figures:
-        row = dict(figures)
-        print(f"\n{printable(row['path'])}")
-        for kind, metrics in (("min", DETECTION), ("act", CALIBRATION)):
-            costs = list(row[f"{kind}_dcf"].items())[sum(bool(m.note) for m in metrics) :]
-            more = []
-            for point, cost in costs:
-                prior, miss, false_alarm = [*point.split(","), "1", "1"][:3]
-                note = f"C_miss={miss}, C_fa={false_alarm}, P_tar={prior}"
-                more.append(Metric(point, f"{kind}DCF", ".3f", note))
-                row[point] = cost
-            if kind == "act":
-                print("  If the scores are natural-log likelihood ratios:")
-            for metric in (*metrics[:-1], *more, metrics[-1]):
-                column = metric.column(interval=f"{metric.key}_low" in row)
-                cell = column.cell(row)
-                value = "inf" if row[metric.key] is None else cell.text
-                print(f"  {metric.title:<22}{value:>8} {cell.interval:<18}{metric.note}".rstrip())
-    if scored.report:
-        print(f"\nReport: {scored.report}")
+        print_summary(scored.rows["results"], scored.facts)
+        for figures in scored.figures:
+            print_figures(figures)
+        if scored.report:
+            print(f"\nReport: {scored.report}")

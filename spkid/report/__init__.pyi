@@ -4,6 +4,15 @@ from .page import report_files
 from .read import read_run
 from .run import Run
 from .single import run_page
-from .terminal import print_summary
+from .terminal import print_figures, print_summary
 
-__all__ = ["FILES", "Run", "figure_svg", "print_summary", "read_run", "report_files", "run_page"]
+__all__ = [
+    "FILES",
+    "Run",
+    "figure_svg",
+    "print_figures",
+    "print_summary",
+    "read_run",
+    "report_files",
+    "run_page",
+]

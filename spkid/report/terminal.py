@@ -8,6 +8,7 @@ from rich.table import Table as Grid
 
 from spkid.report import digits
 from spkid.report.conditions import all_conditions
+from spkid.report.metrics import CALIBRATION, DETECTION, Metric
 from spkid.report.parts import Row, Table, printable
 from spkid.report.phones import in_noise
 from spkid.report.run import Run
@@ -40,6 +41,26 @@ def print_summary(results: "list[Row] | pd.DataFrame", facts: dict[str, Any]) ->
         console.print(printable(found), style="bold")
     for caution in cautions(view):
         console.print(f"Note: {printable(caution)}", style="yellow")
+
+
+def print_figures(figures: Row) -> None:
+    """Print every metric of one score file, with the operating points that its user added."""
+    row = dict(figures)
+    print(f"\n{printable(row['path'])}")
+    for kind, metrics in (("min", DETECTION), ("act", CALIBRATION)):
+        costs = list(row[f"{kind}_dcf"].items())[sum(bool(m.note) for m in metrics) :]
+        more = []
+        for point, cost in costs:
+            prior, miss, false_alarm = [*point.split(","), "1", "1"][:3]
+            note = f"C_miss={miss}, C_fa={false_alarm}, P_tar={prior}"
+            more.append(Metric(point, f"{kind}DCF", ".3f", note))
+            row[point] = cost
+        if kind == "act":
+            print("  If the scores are natural-log likelihood ratios:")
+        for metric in (*metrics[:-1], *more, metrics[-1]):
+            cell = metric.column(interval=f"{metric.key}_low" in row).cell(row)
+            value = "inf" if row[metric.key] is None else cell.text
+            print(f"  {metric.title:<22}{value:>8} {cell.interval:<18}{metric.note}".rstrip())
 
 
 def _fitted(table: Table, console: Console) -> Grid:

@@ -17,6 +17,7 @@ from spkid.harness.settings.study import BenchStudy
 from spkid.harness.speech.material import Material
 from spkid.harness.speech.sets import Rows
 from spkid.harness.speech.split import DESCRIPTIONS, Split, split_corpus
+from spkid.text import counted
 
 
 @dataclass(frozen=True)
@@ -66,8 +67,8 @@ def examine(study: BenchStudy, shop: Workshop, run_commands: bool) -> Inspection
     unreadable = material.extraction.unreadable
     if unreadable and not study.skip_unreadable:
         errors.append(
-            f"{len(unreadable):,} files or segments cannot be read; --skip-unreadable leaves "
-            "them out"
+            f"{counted(len(unreadable), 'file or segment', 'files or segments')} cannot be read; "
+            "--skip-unreadable leaves such files out"
         )
     rows = Rows(material.speech, material.readable("gallery"))
     split, warnings = None, material.warnings(rows.index)

@@ -19,6 +19,7 @@ from spkid.harness.speech.material import (
 )
 from spkid.harness.speech.sets import Labels, Rows
 from spkid.harness.speech.split import DESCRIPTIONS, Split, split_corpus
+from spkid.text import counted
 
 
 def open_corpora(study: BenchStudy, run_commands: bool) -> tuple[str, dict[str, Corpus]]:
@@ -84,12 +85,13 @@ class Plan:
         elif leaks:
             split = replace(split, is_test=split.is_test & ~np.isin(rows.index, list(leaks)))
             warnings.append(
-                f"{len(leaks):,} test utterances repeat or overlap enrolment speech, and are left "
-                f"out: {material.name_leaks(leaks)}."
+                f"The split leaves out {counted(len(leaks), 'test utterance')} whose speech is "
+                f"also enrolled: {material.name_leaks(leaks)}."
             )
         if (repeats := len(rows) - len(np.unique(rows.labels.groups)) - len(leaks)) > 0:
             warnings.append(
-                f"{repeats:,} utterances repeat or overlap others on their own side of the split."
+                f"{counted(repeats, 'utterance repeats', 'utterances repeat')} speech on the same "
+                "side of the split."
             )
         outside = np.concatenate([material.readable(role) for role in ("unenrolled", "strangers")])
         material.refuse_leaks(train, "enrolment", outside, "strangers'")
@@ -110,15 +112,20 @@ class Plan:
         tested = len(np.unique(split.labels[split.is_test]))
         sentences = [
             f"{corpus.name} ({corpus.layout}): {speakers:,} speakers enrolled from {enrolled:,} "
-            f"utterances, and {tests:,} test utterances scored against all of them.",
+            f"utterances, and {counted(tests, 'test utterance')} scored against all of them.",
             DESCRIPTIONS[split.kind],
         ]
         if tested < speakers:
-            sentences.append(f"{speakers - tested:,} of the speakers are enrolled but not tested.")
+            untested = counted(speakers - tested, "speaker is", "speakers are")
+            sentences.append(f"{untested} enrolled but not tested.")
         if count := len(self.strangers):
-            sentences.append(f"{count:,} utterances of strangers test the open set.")
+            sentences.append(
+                f"The open set is tested on {counted(count, 'utterance')} of strangers."
+            )
         if count := len(self.material.background()):
-            sentences.append(f"{count:,} background utterances help to fit features and reducers.")
+            sentences.append(
+                f"Features and reducers also learn from {counted(count, 'background utterance')}."
+            )
         warnings = [SYNTHETIC] * corpus.synthetic + split.warnings
         warnings += self.material.warnings(self.rows.index) + resolution(tests * (speakers - 1))
         return {

@@ -18,6 +18,7 @@ from spkid.harness.running.workshop import Workshop
 from spkid.harness.settings.study import Study
 from spkid.harness.speech.material import Material, open_corpus, part_of, refuse_shared_speakers
 from spkid.harness.speech.sets import Rows
+from spkid.text import counted
 
 
 def open_corpora(
@@ -36,7 +37,9 @@ def open_corpora(
             )
     is_test = np.array([utterance.split == "test" for utterance in corpus.utterances])
     is_test &= not is_test.all()
-    notes = [f"The {is_test.sum():,} utterances marked as test are left out."] * bool(is_test.any())
+    notes = [f"What is marked as test is left out: {counted(is_test.sum(), 'utterance')}."] * bool(
+        is_test.any()
+    )
     corpora = {"gallery": part_of(corpus, np.flatnonzero(~is_test))}
     if study.background is not None:
         corpora["background"] = open_corpus(study.background, run_commands)[1]
@@ -126,7 +129,7 @@ def take_in(
             raise SpkidError(f"{utterance.id}: the same speech is given to '{name}' and to {other}")
     notes = whole.warnings(whole.readable("gallery"))
     if count := len(digests) - len(kept):
-        notes.append(f"{count:,} utterances were enrolled already, and are left out.")
+        notes.append(f"What was enrolled already is left out: {counted(count, 'utterance')}.")
     if not kept or sum(map(bool, people)) < 2:
         reason = "at least two speakers are needed" if kept else "all of it is enrolled already"
         raise SpkidError(f"{corpora['gallery'].name}: {reason}")

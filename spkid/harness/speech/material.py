@@ -19,6 +19,7 @@ from spkid.harness.settings.study import is_synthetic
 from spkid.harness.speech.audit import Overlaps, confounds, shared_speech
 from spkid.harness.speech.extraction import Extraction, extract
 from spkid.harness.speech.sets import Labels, Rows, Speech
+from spkid.text import counted
 
 SYNTHETIC = "These are synthetic voices. The figures say nothing of real speech."
 
@@ -123,15 +124,18 @@ class Material:
 
     def refuse_leaks(self, fitted: Array, role: str, tested: Array, other_role: str) -> None:
         if leaks := self.overlaps.between(fitted, tested):
-            raise SpkidError(
-                f"{len(leaks):,} {other_role} utterances repeat or overlap {role} speech: "
-                f"{self.name_leaks(leaks)}; remove them"
+            some = counted(
+                len(leaks),
+                f"{other_role} utterance repeats or overlaps",
+                f"{other_role} utterances repeat or overlap",
             )
+            raise SpkidError(f"{some} {role} speech: {self.name_leaks(leaks)}; remove them")
 
     def warnings(self, rows: Array) -> list[str]:
         """What the audio of the speakers in these rows gives cause for."""
         found = confounds([self.utterances[r] for r in rows], [self.surveys[r] for r in rows])
-        if count := np.count_nonzero(~self.is_readable):
+        if count := int(np.count_nonzero(~self.is_readable)):
             first = self.extraction.unreadable[0]
-            found.append(f"{count:,} unreadable utterances are left out; the first is {first}.")
+            some = counted(count, "unreadable utterance is", "unreadable utterances are")
+            found.append(f"{some} left out; the first is {first}.")
         return found

@@ -8,6 +8,7 @@ from spkid.compute import Array, derive_seed
 from spkid.corpus import Utterance
 from spkid.errors import SpkidError, first_few
 from spkid.harness.speech.sets import Labels
+from spkid.text import counted
 
 TEST_SHARE = 0.2
 DESCRIPTIONS = {
@@ -61,9 +62,13 @@ def split_corpus(name: str, utterances: list[Utterance], labels: Labels, seed: i
     is_train |= ~is_test & ~np.isin(numbers, numbers[is_train])
     silent = ~labels.has_speech
     if count := (silent & is_test).sum():
-        warnings.append(f"{count:,} test utterances hold no speech, and count as misses.")
+        warnings.append(
+            f"No speech is in {counted(count, 'test utterance')}; each counts as a miss."
+        )
     if count := (silent & ~is_test & ~is_train).sum():
-        warnings.append(f"{count:,} enrolment utterances hold no speech, and are left out.")
+        warnings.append(
+            f"No speech is in {counted(count, 'enrolment utterance')}; each is left out."
+        )
     if mute := [speakers[number] for number in np.unique(numbers[silent & is_train])]:
         warnings.append(f"These speakers' enrolment holds no speech: {first_few(mute)}.")
     return Split(kind, speakers, numbers, is_train, is_test, warnings)

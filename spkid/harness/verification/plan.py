@@ -14,6 +14,7 @@ from spkid.harness.speech.material import SYNTHETIC, Material
 from spkid.harness.speech.sets import Rows
 from spkid.harness.speech.split import FLATTERS
 from spkid.harness.verification.cell import Listing
+from spkid.text import counted
 
 
 def rows_on_trial(bound: Bound) -> Array:
@@ -75,8 +76,8 @@ class TrialPlan:
             )
         if len(leaks := suspects[is_leak]):
             raise SpkidError(
-                f"{trials.path}: in {len(leaks):,} trials the test repeats or overlaps the "
-                f"enrolment's speech: {trials.name(leaks)}; remove those trials"
+                f"{trials.path}: in {counted(len(leaks), 'trial')} the test repeats or overlaps "
+                f"the enrolment's speech: {trials.name(leaks)}; remove those trials"
             )
 
     def listing(self) -> Listing:
@@ -102,8 +103,10 @@ class TrialPlan:
             else "There is no background corpus, so nothing is learned."
         )
         warnings = [SYNTHETIC] * corpus.synthetic + trials.warnings + self.bound.warnings
-        if count := np.count_nonzero(self._silent()):
-            warnings.append(f"{count:,} trials have no speech on one side, and are rejected.")
+        if count := int(np.count_nonzero(self._silent())):
+            warnings.append(
+                f"{counted(count, 'trial has', 'trials have')} no speech on one side; each is rejected."
+            )
         if len(background) and any(
             not material.utterances[r].speaker for r in material.roles["trials"]
         ):
@@ -122,8 +125,8 @@ class TrialPlan:
             "unreadable": int(np.count_nonzero(~material.is_readable)),
             "description": (
                 f"{corpus.name} ({corpus.layout}): {len(trials):,} trials from {trials.path.name} "
-                f"({trials.form}), between {len(trials.models):,} models and {len(trials.tests):,} "
-                f"test utterances. {learned}"
+                f"({trials.form}), between {counted(len(trials.models), 'model')} and "
+                f"{counted(len(trials.tests), 'test utterance')}. {learned}"
             ),
             "warnings": warnings + self._of_key() + material.warnings(material.readable("trials")),
         }

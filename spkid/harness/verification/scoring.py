@@ -17,6 +17,7 @@ from spkid.harness.output.tables import add_verdicts, make_run, resolution
 from spkid.harness.output.trial_rows import Key, trial_tables
 from spkid.harness.running.rows import Row, Tables
 from spkid.metrics import OPERATING_POINTS, ErrorCounts, OperatingPoint, act_dcf
+from spkid.text import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -201,7 +202,11 @@ def _suspicions(path: Path, scores: Array, is_target: Array, main: Row) -> list[
 
 def _facts(trials: Trials, key: Key) -> dict[str, Any]:
     targets = int(np.count_nonzero(key.is_target))
-    sides = f", between {len(trials.models):,} models and {len(trials.tests):,} test utterances"
+    models, tests = (
+        counted(len(trials.models), "model"),
+        counted(len(trials.tests), "test utterance"),
+    )
+    sides = f", between {models} and {tests}"
     return {
         "task": "scores",
         "corpus": trials.path.name,

@@ -45,11 +45,13 @@ def correlated(samples, rows, columns):
 
 
 def voice(duration, rate):
-    """Two syllables a second, of a gliding sawtooth in noise."""
-    time = np.arange(duration * rate) / rate
-    cycles = np.cumsum(140 + 30 * np.sin(1.3 * time)) / rate
-    noise = np.random.default_rng(0).normal(0, 0.003, len(time))
-    return (0.3 * (cycles % 1 - 0.5) * (time % 0.5 < 0.3) + noise).astype(np.float32), rate
+    """Two syllables a second, of a gliding sawtooth in noise. Making it takes no extra memory."""
+    random, samples = np.random.default_rng(0), np.empty((duration, rate), np.float32)
+    for second, out in enumerate(samples):
+        time = second + np.arange(rate) / rate
+        sawtooth = (140 * time + 23 * np.cos(1.3 * time)) % 1 - 0.5
+        out[:] = 0.3 * sawtooth * (time % 0.5 < 0.3) + random.normal(0, 0.003, rate)
+    return samples.ravel(), rate
 
 
 def mixtures(values, exemplars, windows):

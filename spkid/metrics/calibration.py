@@ -1,15 +1,17 @@
 """Calibration and fusion by logistic regression (Brümmer and others 2007)."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from spkid.compute import Array
+from spkid.compute import Array, blocks, parallel_map
 from spkid.errors import SpkidError
 from spkid.metrics.detection import checked_labels
 
+CHUNK = 1 << 14  # trials: few enough to stay in the cache
 PRIOR = 0.05  # the targets' weight: between EER's operating point and the detection costs'
 
 
@@ -70,10 +72,17 @@ def calibrate(
     mass = np.where(y, prior / targets, (1 - prior) / nontargets)
     as_target = mass * np.where(y, 1 - doubt, doubt)
 
+    def share(parameters: Array, trials: slice) -> Array:
+        """Some trials' cost and, after it, its gradient. One exponential serves both."""
+        odds = parameters @ X[:, trials]
+        small = np.exp(-np.abs(odds))
+        value = mass[trials] @ (np.maximum(odds, 0) + np.log1p(small)) - as_target[trials] @ odds
+        chance = 0.5 + np.copysign(1 / (1 + small) - 0.5, odds)
+        return np.append(value, X[:, trials] @ (mass[trials] * chance - as_target[trials]))
+
     def cost(parameters: Array) -> tuple[float, Array]:
-        odds = parameters @ X
-        value = -(mass @ special.log_expit(-odds)) - as_target @ odds
-        return value, X @ (mass * special.expit(odds) - as_target)
+        total = np.sum(parallel_map(partial(share, parameters), blocks(len(y), CHUNK)), axis=0)
+        return total[0], total[1:]
 
     start = np.append(np.zeros(len(mean)), special.logit(prior))
     bounds = [(1e-6, None)] * len(mean) + [(None, None)]

@@ -10,6 +10,7 @@ from spkid.errors import SpkidError
 from spkid.sparse.gaussian import decay
 
 STEP = 2.0  # the paper's mu
+_LEAST = 1e-150  # sigma
 _RIDGE = 1e-11  # the least tolerance, which lets atoms that span too little give least squares
 
 
@@ -79,12 +80,53 @@ def sl0(
     schedule = Schedule(int(levels), float(shrink), int(steps), float(tolerance))
     out = np.zeros((many, count))
 
+    is_shared = np.ndim(atoms) == 2 and np.ndim(weights) < 2  # type: ignore[arg-type]
+
     def part(rows: slice) -> None:
         for n in range(rows.start, rows.stop):
             out[n] = solve(books[n].copy(), goals[n], costs[n] / costs[n].min(), schedule)
 
-    parallel_map(part, blocks(many if count else 0, 16))
+    def together(rows: slice) -> None:
+        out[rows] = _solve_together(books[0], goals[rows], costs[0] / costs[0].min(), schedule)
+
+    parallel_map(
+        together if is_shared else part, blocks(many * bool(books.size), 64 if is_shared else 16)
+    )
     return out
+
+
+def _solve_together(atoms: Array, targets: Array, weights: Array, schedule: Schedule) -> Array:
+    """As `solve`, for targets that share their atoms, so that a projection is two products."""
+    eased = atoms / weights[:, None]
+    gram, found = eased.T @ atoms, np.zeros((len(targets), len(atoms)))
+    if not (mean := gram.trace() / len(gram)) > 0:
+        return found
+    gram.flat[:: len(gram) + 1] += max(schedule.tolerance, _RIDGE) * mean
+    back = np.linalg.solve(gram, eased.T)
+    found += targets @ back
+    sigmas, bells = 2 * np.abs(found).max(axis=1), np.empty(len(atoms), np.float32)
+    for _ in range(schedule.levels):
+        for _ in range(schedule.steps):
+            _step_each(found, np.maximum(sigmas, _LEAST), bells)
+            found -= (found @ atoms - targets) @ back
+        sigmas *= schedule.shrink
+    return found
+
+
+@lean_kernel
+def _step_each(found: Array, sigmas: Array, bells: Array) -> None:
+    for row in range(len(found)):
+        _step(found[row], sigmas[row], bells)
+
+
+@lean_kernel
+def _step(found: Array, sigma: float, bells: Array) -> None:
+    """Up the smoothed count of zeros: coefficients that are small beside sigma shrink."""
+    for n in range(len(found)):
+        bells[n] = min((found[n] / sigma) ** 2, 200.0)
+    decay(bells, 0.5)
+    for n in range(len(found)):
+        found[n] -= STEP * found[n] * bells[n]
 
 
 @kernel
@@ -108,14 +150,10 @@ def solve(atoms: Array, target: Array, weights: Array, schedule: Schedule) -> Ar
     for value in found:
         sigma = max(sigma, 2 * abs(value))
     for _ in range(schedule.levels):
-        if sigma < 1e-150:
+        if sigma < _LEAST:
             break
         for _ in range(schedule.steps):
-            for n in range(count):
-                bells[n] = min((found[n] / sigma) ** 2, 200.0)
-            decay(bells, 0.5)
-            for n in range(count):
-                found[n] -= STEP * found[n] * bells[n]
+            _step(found, sigma, bells)
             _project(atoms, eased, gram, target, found, error)
         sigma *= schedule.shrink
     return found

@@ -93,10 +93,12 @@ def test_weights_recover_what_is_too_dense_without_them():
 
 
 @pytest.mark.parametrize("tolerance", [0.0, 2.0])
-def test_sl0_is_the_papers(tolerance):
+@pytest.mark.parametrize("shape", [60, (5, 60)])
+def test_sl0_is_the_papers(tolerance, shape):
     X, _, queries = overlapping(60)
     weights = np.linspace(1, 5, 60)
-    found = sl0(X, queries[:5], weights=weights, tolerance=tolerance, levels=3, shrink=0.5)
+    given = np.broadcast_to(weights, shape)
+    found = sl0(X, queries[:5], weights=given, tolerance=tolerance, levels=3, shrink=0.5)
     expected = [plain_sl0(X, query, 3, weights, tolerance) for query in queries[:5]]
     assert found == pytest.approx(np.array(expected), abs=1e-5)
 

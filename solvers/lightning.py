@@ -15,7 +15,7 @@ class Lightning(svm.Peer):
         # The name alone is no proof: PyPI's `lightning` is another package.
         if find_spec("lightning") and find_spec("lightning.impl"):
             return None
-        return "lightning is not installed; on Python 3.11, run `make lightning` in spkid's folder"
+        return "lightning is not installed; on Python 3.11, run `make lightning` in a checkout"
 
     def estimator(self, classification: Any, n: int, C: float) -> Any:
         raise NotImplementedError

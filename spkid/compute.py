@@ -5,7 +5,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from types import SimpleNamespace
 from typing import Any, TypeAlias, TypeVar, cast
@@ -26,9 +26,11 @@ _serial = SimpleNamespace(lock=threading.RLock(), depth=0, threads=1, limiter=No
 
 
 def _compile(function: Callable[..., Any], **options: bool) -> Any:
-    has_file = os.access(function.__code__.co_filename, os.R_OK)  # not so at a prompt
-    options |= {"cache": has_file, "nogil": True, "no_cfunc_wrapper": True}
-    return numba.njit(fastmath=_REORDER, error_model="numpy", **options)(function)
+    options |= {"nogil": True, "no_cfunc_wrapper": True}
+    compiled = numba.njit(fastmath=_REORDER, error_model="numpy", **options)(function)
+    with suppress(RuntimeError):  # written at a prompt, or installed where no folder is writable
+        compiled.enable_caching()
+    return compiled
 
 
 def kernel(function: Function) -> Function:

@@ -46,8 +46,10 @@ def _render(score: Score, noise: Array) -> Array:
     phase, stretch, height, flow = 0.0, 1.0, 1.0, 0.0
     for frame in range(len(score.f0) - 1):
         for stage in range(stages):
-            poles[stage] = _resonator(score.formants[frame, stage], score.bandwidths[stage])
-        poles[stages] = _resonator(score.hiss_centre[frame], 1500.0)
+            poles[stage, 0], poles[stage, 1] = _resonator(
+                score.formants[frame, stage], score.bandwidths[stage]
+            )
+        poles[stages, 0], poles[stages, 1] = _resonator(score.hiss_centre[frame], 1500.0)
         for n in range(frame * FRAME, (frame + 1) * FRAME):
             late = (n - frame * FRAME) / FRAME
             voicing = score.voicing[frame] * (1 - late) + score.voicing[frame + 1] * late

@@ -106,8 +106,9 @@ def compare(estimates: Sequence[Estimate], *, higher_is_better: bool) -> list[Co
         error = spreads[top] * np.sqrt(speakers / (speakers - 1))
         reached = (chance >= (np.abs(differences) / error)[:, None] - 1e-3).sum(axis=1)
         # No paired test can show more than all the speakers siding with one system.
-        p_values = np.maximum((reached + 1) / (len(chance) + 1), 2.0 ** (1 - speakers))
-        margins = error * np.quantile(chance, 1 - ALPHA)
+        least = 2.0 ** (1 - speakers)
+        p_values = np.maximum((reached + 1) / (len(chance) + 1), least)
+        margins = error * (np.quantile(chance, 1 - ALPHA) if least < ALPHA else np.nan)
     verdicts = ["worse" if p < ALPHA else "not distinguishable" for p in p_values]
     verdicts[top] = "best" if verdicts.count("worse") == len(values) - 1 else "leader"
     p_values[top] = margins[top] = np.nan

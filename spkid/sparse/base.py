@@ -13,11 +13,13 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from spkid.compute import Array, blocks
 from spkid.errors import SpkidError
 from spkid.sparse.neighbours import Neighbours
+from spkid.within import speaker_means
 
 MOST_NEIGHBOURS = 10_000  # their kernel matrix takes 400 MB
 _AT_ONCE = 4096  # test vectors whose neighbours are held
 COUNT = Interval(Integral, 1, None, closed="left")
 POSITIVE = Interval(Real, 0, None, closed="neither")
+GAMMA = [POSITIVE, StrOptions({"scale"})]
 SEARCH = {
     "n_neighbors": [Interval(Integral, 1, MOST_NEIGHBOURS, closed="both")],
     "search": [StrOptions({"products", "kd-tree"})],
@@ -29,6 +31,28 @@ class Decision(NamedTuple):
 
     chosen: Array
     support: Array  #: of each class, before the second classifier; −inf for one with no neighbour
+
+
+class Spread(NamedTuple):
+    """Each feature's variance, within classes and between them."""
+
+    within: Array
+    between: Array
+
+    @classmethod
+    def of(cls, vectors: Array, labels: Array) -> Self:
+        means, counts = speaker_means(vectors, labels)
+        parts = (np.square(vectors[b] - means[labels[b]]) for b in blocks(len(labels), 2**14))
+        within = sum(part.sum(axis=0, dtype=np.float64) for part in parts)
+        between = counts @ np.square(means - np.average(means, axis=0, weights=counts))
+        return cls(np.asarray(within) / len(labels), between / len(labels))
+
+    def gamma(self, given: float | str, width: float) -> float:
+        """For "scale", `width` over a vector's mean squared distance from its class's mean."""
+        if not isinstance(given, str):
+            return float(given)
+        within, between = float(self.within.sum()), float(self.between.sum())
+        return width / (within if within > 1e-9 * between else between or 1.0)
 
 
 class ExemplarClassifier(ClassifierMixin, BaseEstimator):

@@ -7,7 +7,15 @@ from numpy.typing import ArrayLike
 from sklearn.utils import check_random_state
 
 from spkid.compute import Array, blocks, parallel_map
-from spkid.sparse.base import POSITIVE, SEARCH, Decision, ExemplarClassifier, LocalClassifier
+from spkid.sparse.base import (
+    GAMMA,
+    POSITIVE,
+    SEARCH,
+    Decision,
+    ExemplarClassifier,
+    LocalClassifier,
+    Spread,
+)
 from spkid.sparse.gaussian import gaussian
 from spkid.sparse.margins import learn_online
 
@@ -46,8 +54,11 @@ class KernelPAClassifier(ExemplarClassifier):
 
     Parameters
     ----------
-    C, gamma : float
-        The longest step, and the kernel's exp(−gamma |a − b|²). The defaults suit LDA's output.
+    C : float
+        The longest step.
+    gamma : float or "scale"
+        The kernel is exp(−gamma |a − b|²). "scale" is 0.8 over the features' summed variance within
+        classes: the papers' 0.02 for their 40 outputs of LDA.
     random_state : int or None
 
     Attributes
@@ -58,17 +69,20 @@ class KernelPAClassifier(ExemplarClassifier):
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "C": [POSITIVE],
-        "gamma": [POSITIVE],
+        "gamma": GAMMA,
         "random_state": ["random_state"],
     }
 
-    def __init__(self, C: float = 0.7, gamma: float = 0.02, random_state: Any = None) -> None:
+    def __init__(
+        self, C: float = 0.7, gamma: float | str = "scale", random_state: Any = None
+    ) -> None:
         self.C = C
         self.gamma = gamma
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         vectors, labels = self._training(X, y)
+        self.gamma_ = Spread.of(vectors, labels).gamma(self.gamma, 0.8)
         order = check_random_state(self.random_state).permutation(len(labels))
         self.mean_, kept = vectors.mean(axis=0, dtype=np.float64).astype(np.float32), 0
         held = np.empty_like(vectors)
@@ -76,7 +90,7 @@ class KernelPAClassifier(ExemplarClassifier):
         for part in blocks(len(order), 512):
             some, own = vectors[order[part]] - self.mean_, labels[order[part]].astype(np.int64)
             scores = self._sums(some, held[:kept], coefficients[:kept]).T.copy()
-            gram = gaussian(some, some, self.gamma)
+            gram = gaussian(some, some, self.gamma_)
             added = np.zeros(scores.shape[::-1], np.float32)
             learn_online(gram, own, scores, float(self.C), added)
             is_kept = added.any(axis=1)
@@ -90,7 +104,7 @@ class KernelPAClassifier(ExemplarClassifier):
 
         def part(rows: slice) -> None:
             for tile in blocks(len(held), 1024):
-                sums[rows] += gaussian(centred[rows], held[tile], self.gamma) @ coefficients[tile]
+                sums[rows] += gaussian(centred[rows], held[tile], self.gamma_) @ coefficients[tile]
 
         parallel_map(part, blocks(len(centred), 128))
         return sums

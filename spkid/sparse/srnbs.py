@@ -7,12 +7,11 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
 from spkid.compute import Array, blocks, parallel_map
-from spkid.sparse.base import COUNT, POSITIVE, SEARCH, Decision, LocalClassifier
+from spkid.sparse.base import COUNT, GAMMA, POSITIVE, SEARCH, Decision, LocalClassifier, Spread
 from spkid.sparse.local import by_pa, by_svm
 from spkid.sparse.pairs import Pairs
 from spkid.sparse.selection import RULES, shortlist, support
 from spkid.sparse.smoothed import Schedule
-from spkid.within import speaker_means
 
 
 class SRNBSClassifier(LocalClassifier):
@@ -37,8 +36,11 @@ class SRNBSClassifier(LocalClassifier):
         An RBF SVM, one against one, or the kernel passive-aggressive classifier PA-I, trained
         on the neighbours. "pairs" is not in the papers: `fit` trains an SVM for each pair of whole
         classes, in time that grows as the square of the vectors, and the best classes' SVMs vote.
-    C, gamma : float
-        The second classifier's. Its kernel is exp(−gamma |a − b|²).
+    C : float
+        The second classifier's.
+    gamma : float or "scale"
+        Its kernel is exp(−gamma |a − b|²). "scale" is 1.365 over the features' summed variance
+        within classes: 0.035 for the 39 outputs of LDA on phones.
     passes : int
         Of PA-I over the neighbours, from the farthest to the nearest.
     levels, shrink, steps, tolerance
@@ -55,6 +57,7 @@ class SRNBSClassifier(LocalClassifier):
     Attributes
     ----------
     classes_ : ndarray
+    gamma_ : float
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
@@ -63,7 +66,7 @@ class SRNBSClassifier(LocalClassifier):
         "rule": [StrOptions(set(RULES))],
         "second": [StrOptions({"svm", "pa", "pairs"})],
         "C": [POSITIVE],
-        "gamma": [POSITIVE],
+        "gamma": GAMMA,
         "levels": [Interval(Integral, 0, 1000, closed="both")],
         "shrink": [Interval(Real, 0, 1, closed="neither")],
         "tolerance": [Interval(Real, 0, 1e6, closed="both")],
@@ -80,7 +83,7 @@ class SRNBSClassifier(LocalClassifier):
         rule: str = "l1",
         second: str = "svm",
         C: float = 1.2,
-        gamma: float = 0.035,
+        gamma: float | str = "scale",
         passes: int = 3,
         levels: int = 1,
         shrink: float = 0.5,
@@ -108,12 +111,11 @@ class SRNBSClassifier(LocalClassifier):
 
     def _learn(self, vectors: Array, labels: Array) -> Array:
         self.vectors_ = vectors.copy()
+        spread = Spread.of(vectors, labels)
+        self.gamma_ = spread.gamma(self.gamma, 1.365)
         if self.second == "pairs":
-            self.pairs_ = Pairs.train(vectors, labels, float(self.C), float(self.gamma))
-        means, counts = speaker_means(vectors, labels)
-        centre = np.average(means, axis=0, weights=counts)
-        total = sum(np.square(vectors[b] - centre).sum(axis=0) for b in blocks(len(labels), 2**14))
-        share = counts @ np.square(means - centre) / np.maximum(total, 1e-300)
+            self.pairs_ = Pairs.train(vectors, labels, float(self.C), self.gamma_)
+        share = spread.between / np.maximum(spread.between + spread.within, 1e-300)
         return np.asarray(np.maximum(share, 1e-3) ** self.focus)
 
     def _decide(self, queries: Array, rows: Array) -> Decision:
@@ -133,9 +135,9 @@ class SRNBSClassifier(LocalClassifier):
         if best.shape[1] == 1:
             return best[:, 0]
         if self.second == "pairs":
-            return self.pairs_.choose(queries, best, float(self.gamma))
+            return self.pairs_.choose(queries, best, self.gamma_)
         problem = self.vectors_, self.labels_, queries, rows, best
-        settings = float(self.C), float(self.gamma)
+        settings = float(self.C), self.gamma_
         if self.second == "svm":
             return by_svm(*problem, *settings)
         return by_pa(*problem, *settings, int(self.passes))

@@ -164,7 +164,10 @@ def test_tests_of_training_speech_and_missing_transcripts_are_refused(corpus):
     table = pd.read_csv(corpus / "manifest.csv").iloc[[0, 1, 2, 50]]
     table["path"] = [corpus / name for name in table["path"]]
     leak = pd.concat([table, table[:1].assign(split="test")])
-    for rows, said in ((leak, "repeat or overlap"), (table.assign(text=[*"11", "", "1"]), "empty")):
+    for rows, said in (
+        (leak, "repeats or overlaps"),
+        (table.assign(text=[*"11", "", "1"]), "empty"),
+    ):
         rows.to_csv("m.csv", index=False)
         with pytest.raises(SpkidError, match=said):
             spkid.digits("m.csv", progress=False)

@@ -105,7 +105,7 @@ def test_files_give_what_the_synthesiser_does_and_leaks_are_refused():
     assert read.accuracy[0] == pytest.approx(own.accuracy[0], abs=0.03)
     for suffix in ("wav", "lab"):
         shutil.copy(f"c/s0/0.{suffix}", f"c/s1/copy.{suffix}")
-    with pytest.raises(spkid.SpkidError, match="test utterances repeat or overlap training"):
+    with pytest.raises(spkid.SpkidError, match="test utterance repeats or overlaps training"):
         spkid.phones(corpus, **options)
 
 

@@ -114,3 +114,13 @@ def test_identical_systems_are_not_distinguishable():
     estimate = evaluate_identification(*gallery(np.random.default_rng(0), 20)).estimates["eer"]
     first, second = compare([estimate, estimate], higher_is_better=False)
     assert (first.verdict, second[:3]) == ("leader", ("not distinguishable", 1.0, 0.0))
+
+
+@pytest.mark.parametrize("speakers", [2, 5, 6])
+def test_a_difference_has_an_interval_only_where_it_could_be_shown(speakers):
+    truth = np.arange(600) % speakers
+    noise = np.random.default_rng(0).normal(size=(600, speakers))
+    systems = (noise + skill * np.eye(speakers)[truth] for skill in (3, 1))
+    estimates = [evaluate_identification(s, truth).estimates["accuracy"] for s in systems]
+    _, second = compare(estimates, higher_is_better=True)
+    assert (second.verdict == "worse") == (second.difference_high < 0) == (speakers == 6)

@@ -168,9 +168,9 @@ def test_the_classifier_is_the_papers(rule, second, n_best):
         if len(best) == 1:
             winner = 0
         elif second == "svm":
-            winner = SVC(C=model.C, gamma=model.gamma).fit(X[rows], places).predict([query])[0]
+            winner = SVC(C=model.C, gamma=model.gamma_).fit(X[rows], places).predict([query])[0]
         else:
-            pa = plain_pa(X[rows], places, len(best), model.C, model.gamma, model.passes)
+            pa = plain_pa(X[rows], places, len(best), model.C, model.gamma_, model.passes)
             winner = pa([query]).argmax()
         expected.append(best[winner])
     assert list(model.predict(queries[:50])) == expected
@@ -179,7 +179,7 @@ def test_the_classifier_is_the_papers(rule, second, n_best):
 def test_pairs_of_all_classes_are_the_full_svm():
     X, y, queries = overlapping(600)
     model = SRNBSClassifier(600, n_atoms=600, n_best=9, second="pairs").fit(X, y)
-    full = SVC(C=model.C, gamma=model.gamma, decision_function_shape="ovr").fit(X, y)
+    full = SVC(C=model.C, gamma=model.gamma_, decision_function_shape="ovr").fit(X, y)
     is_clear = full.decision_function(queries).max(axis=1) > 4.5  # one class wins all its pairs
     assert is_clear.mean() > 0.9
     assert np.array_equal(model.predict(queries)[is_clear], full.predict(queries)[is_clear])
@@ -224,3 +224,17 @@ def test_focus_looks_past_features_that_tell_nothing():
         for f in (0, 0.25)
     ]
     assert shares[1].mean() > shares[0].mean() + 0.15
+
+
+@pytest.mark.parametrize(
+    "model",
+    [SRNBSClassifier(), SRNBSClassifier(second="pairs"), KernelPAClassifier(random_state=0)],
+)
+def test_the_default_kernel_ignores_the_features_unit(model, vectors):
+    X, y = vectors(5, 80, spread=0.7)
+    answers = [
+        model.fit(X[::2] * unit, y[::2]).predict(X[1::2] * unit) for unit in (1, 128, 1 / 128)
+    ]
+    assert np.mean(answers[0] == y[1::2]) > 0.85
+    assert np.array_equal(answers[0], answers[1])
+    assert np.array_equal(answers[0], answers[2])

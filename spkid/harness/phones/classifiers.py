@@ -23,7 +23,7 @@ FIXED: dict[str, Known] = {
     ),
     "sr-nbs-paper": (_SR_NBS, JOURNAL),
     "knn": ("spkid.sparse:KNNClassifier", {}),
-    "pa": ("spkid.sparse:KernelPAClassifier", {}),
+    "pa": ("spkid.sparse:KernelPAClassifier", {"gamma": 0.02}),
     "svm": (_SVC, {"C": 1.7, "gamma": 0.04}),
     "svm2": (_SVC, {"C": 2e7, "gamma": 2e-8}),
 }

@@ -104,9 +104,8 @@ class TrialPlan:
         )
         warnings = [SYNTHETIC] * corpus.synthetic + trials.warnings + self.bound.warnings
         if count := int(np.count_nonzero(self._silent())):
-            warnings.append(
-                f"{counted(count, 'trial has', 'trials have')} no speech on one side; each is rejected."
-            )
+            some = counted(count, "trial has", "trials have")
+            warnings.append(f"{some} no speech on one side; each is rejected.")
         if len(background) and any(
             not material.utterances[r].speaker for r in material.roles["trials"]
         ):

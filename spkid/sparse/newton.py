@@ -15,6 +15,9 @@ JOINING = 64  # exemplars a round
 SWEEPS = 30  # of coordinate descent on the quadratic model
 ROUNDS = 200
 FLOOR = 1e-7  # of a window's mean, added to its model so that no ratio is infinite
+# Of a window's sum. Gains are held against no lower a cost, or a window that can be explained
+# exactly, as a steady hum can, would never be done.
+EXPLAINED = 0.01
 
 
 class Atoms(NamedTuple):
@@ -149,7 +152,7 @@ def _search(
         if after < before:
             for d in range(len(y)):
                 model[d] = moved[d]
-            return length, (before - after) / (before * length)
+            return length, (before - after) / (max(before, EXPLAINED * total) * length)
         length /= 2
     return 0.0, 0.0
 

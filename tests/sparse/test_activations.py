@@ -10,7 +10,7 @@ from sklearn.decomposition import non_negative_factorization
 from threadpoolctl import threadpool_limits
 
 from spkid import SpkidError
-from spkid.sparse import activation, activations
+from spkid.sparse import activation, activations, newton
 from spkid.sparse.exemplars import Dictionary, cut, draw_windows
 from spkid.sparse.updates import Device
 
@@ -164,3 +164,13 @@ def test_exemplars_are_different_nested_and_within_their_utterances():
     windows = cut(frames, large, 10, -1)
     assert sorted(windows[:, 0]) == [*range(41), 100, *range(200, 206)]
     assert [100, 101, 102, *[-1] * 7] in windows.tolist()
+
+
+def test_a_window_that_can_be_explained_exactly_is_soon_done(monkeypatch):
+    random, rounds, improve = np.random.default_rng(0), [], newton._round
+    monkeypatch.setattr(newton, "_round", lambda *given: rounds.append(1) or improve(*given))
+    A = random.random((230, 900), np.float32)
+    hum = A[:, :450] @ random.random((450, 4), np.float32)
+    fast, plain = (np.abs(A @ activations(A, hum, 0.0, iterations=n) - hum) for n in (None, 200))
+    assert fast.sum() < plain.sum()
+    assert len(rounds) < 30

@@ -1,6 +1,7 @@
 """A system: features, a chain of reducers, a solver and a score normalisation."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from spkid.compute import derive_seed
 from spkid.harness.plugins import Plugin
@@ -20,7 +21,7 @@ class System:
     def plugins(self) -> tuple[Plugin, ...]:
         return *self.front_end.features, *self.front_end.reducers, self.solver
 
-    @property
+    @cached_property
     def centred(self) -> bool:
         """Whether its solver wants centred vectors. Plain cosine scoring does not."""
         return bool(getattr(self.solver.build(), "centred", True))

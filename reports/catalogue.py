@@ -36,6 +36,8 @@ DCF10 = "minDCF10 has C_miss = C_fa = 1 and P_tar = 0.001."
 FRONT_END = "{features} / {reducer}"
 IN_NOISE = "{noise}, {snr:g} dB"
 WORD_ACCURACY = Table("Word accuracy, %:", WORDS, IN_NOISE)
+DRAWN_SOLVERS = ["dualcd", "bmrm", "pegasos", "cvm", "lightning-dualcd", "sklearn-sgd"]
+DRAWN_SOLVERS += ["liblinear", "liblinear[loss=squared_hinge]"]
 
 
 def grid(features, reducer):
@@ -122,8 +124,12 @@ STUDIES = {
     "solvers": Study(
         "bench",
         [
-            Figure("convergence.svg", "convergence-seconds-none", "1,000 real speakers"),
-            Figure("cost.svg", "cost-accuracy", "1,000 real speakers"),
+            Figure(
+                "convergence.svg",
+                "convergence-seconds-none",
+                "1,000 real speakers (FOBOS follows Pegasos)",
+                tuple(f"embeddings / none / {name}" for name in DRAWN_SOLVERS),
+            )
         ],
         [
             Table(

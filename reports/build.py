@@ -33,6 +33,8 @@ def publish(name):
         figure.file: figure_svg(page, figure.name, systems=figure.systems, title=figure.title)
         for figure in study.figures
     }
+    for old in folder.glob("*.svg"):
+        old.unlink()
     for file, svg in drawn.items():
         (folder / file).write_text(svg, "utf-8")
     for table in study.files:

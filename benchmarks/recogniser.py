@@ -1,8 +1,6 @@
 """The best system against Resemblyzer, and enrolled models against strangers, on real speech."""
 
 import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
@@ -91,22 +89,3 @@ def strangers():
             accepted += [recognizer.identify(*clip).speaker is not None for clip in impostors]
         rates = *np.mean(outcomes, axis=0), np.mean(accepted)
         row(size, draws, len(outcomes), *(f"{100 * rate:.1f}" for rate in rates))
-
-
-def speed():
-    manifest = readers()
-    header("speakers", "enroll, s", "model, MB", "identify one clip, s", "each further clip, ms")
-    for size in (2, 101):
-        with tempfile.TemporaryDirectory() as folder:
-            own = manifest[manifest["speaker"].isin(manifest["speaker"].unique()[:size])]
-            elapsed, model = best_time(lambda own=own, folder=folder: enrolled(own, folder), most=1)
-            clips = [Path(folder, f"{number}.wav") for number in range(301)]
-            for clip, path in zip(clips, manifest["path"], strict=False):
-                soundfile.write(clip, *soundfile.read(path))
-            command = [sys.executable, "-m", "spkid", "identify", "--model", model]
-            one, many = (
-                best_time(lambda line=command + some: subprocess.check_output(line), 20, 3)[0]
-                for some in (clips[:1], clips)
-            )
-            megabytes = round(model.stat().st_size / 1e6)
-            row(size, seconds(elapsed), megabytes, seconds(one), f"{(many - one) / 0.3:.1f}")

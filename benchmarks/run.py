@@ -51,7 +51,6 @@ if __name__ == "__main__":
         "report": report.run,
         "best": recogniser.best,
         "strangers": recogniser.strangers,
-        "identify": recogniser.speed,
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=parts, default=list(parts))

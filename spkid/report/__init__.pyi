@@ -1,4 +1,3 @@
-from .columns import FILES
 from .export import figure_svg
 from .page import report_files
 from .read import read_run
@@ -7,7 +6,6 @@ from .single import run_page
 from .terminal import print_figures, print_summary
 
 __all__ = [
-    "FILES",
     "Run",
     "figure_svg",
     "print_figures",

@@ -43,8 +43,6 @@ COLUMNS, PHONE_COLUMNS, DIGIT_COLUMNS = (
     {name: columns.split() for name, columns in tables.items()}
     for tables in (_TABLES, _PHONE_TABLES, _DIGIT_TABLES)
 )
-#: Every name that a run on speakers may write.
-FILES = ("report.html", *(f"{name}.csv" for name in COLUMNS), "study.toml", "run.json")
 
 
 def tables_of(task: str) -> dict[str, list[str]]:

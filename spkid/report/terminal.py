@@ -72,7 +72,7 @@ def _fitted(table: Table, console: Console) -> Grid:
     for columns in choices:
         grid = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
         for column in columns:
-            title = column.title.replace("Closed-set ", "Closed-set\n")
+            title = column.title.replace("Closed-set ", "Closed-set\n").replace(" (s)", "\n(s)")
             grid.add_column(title, justify="right" if column.style else "left", overflow="fold")
             grid.columns[-1].no_wrap = bool(column.style) or column.key == "verdict"
         for cells in Table("", "", columns, table.rows).cells:

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 from spkid import SpkidError, rebuild_report
-from spkid.report import FILES, figure_svg, report_files, run_page
+from spkid.report import figure_svg, report_files, run_page
 from spkid.report.axes import Axis
 from spkid.report.latex import escape
 from spkid.report.read import read_run
@@ -62,7 +62,9 @@ def german(rows):
 )
 def test_the_page_is_rebuilt_as_it_was_after_a_spreadsheet(synthetic_run, saved, form):
     folder = saved(synthetic_run(TWO))
-    assert {path.name for path in folder.iterdir()} == set(FILES)
+    tables = "results curves reducers det cmc distributions speakers openset"
+    names = {"report.html", "study.toml", "run.json", *(f"{name}.csv" for name in tables.split())}
+    assert {path.name for path in folder.iterdir()} == names
     before = (folder / "report.html").read_text()
     for path in folder.glob("*.csv"):
         resave(path, **form)

@@ -108,7 +108,9 @@ class Noise:
         return [Noise(own.path.stem, own.digest, (own,)) for own in ordered]
 
     def halves(self) -> list["Noise"]:
-        """The earlier half of each recording, and the later."""
+        """The earlier half of each recording, and the later. Noise that is made has no parts."""
+        if not self.recordings:
+            return [self, self]
         firsts = tuple(own._replace(seconds=own.seconds / 2) for own in self.recordings)
         seconds = tuple(own._replace(start=own.start + own.seconds) for own in firsts)
         return [

@@ -33,7 +33,7 @@ class Skip(NamedTuple):
 
 def check_plugin(plugin: Any, timeout: float = 120.0) -> list[Outcome]:
     """Check a plugin, given as a name, a class or an estimator. `timeout` is for each check."""
-    return list(run_checks(as_text(plugin) if hasattr(plugin, "fit") else str(plugin), timeout))
+    return list(run_checks(str(as_text(plugin)), timeout))
 
 
 def run_checks(text: str, timeout: float) -> Iterator[Outcome]:

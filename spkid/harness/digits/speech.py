@@ -21,6 +21,7 @@ from spkid.harness.settings.study import DigitStudy
 from spkid.harness.speech.conditions import Condition, degraded
 from spkid.harness.speech.material import SYNTHETIC, Material, open_corpus, part_of
 from spkid.harness.speech.sets import Rows
+from spkid.text import counted
 
 EVERY = 4  # of so many speakers, one is held out
 MOST_WORDS = 100  # in the vocabulary
@@ -94,7 +95,7 @@ class DigitSpeech:
 
     def _size(self, rows: Array) -> str:
         words, speakers = sum(len(self.texts[row]) for row in rows), len(self._speakers(rows))
-        return f"{words:,} words of {speakers:,} speaker{'s' * (speakers > 1)}"
+        return f"{words:,} words of {counted(speakers, 'speaker')}"
 
     def _warnings(self) -> list[str]:
         found = self.material.warnings(np.zeros(0, int))

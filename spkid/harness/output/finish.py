@@ -112,10 +112,10 @@ def _files_of_run(folder: Path) -> set[str]:
     from spkid.report.read import read_run
 
     try:
-        tables = read_run(folder).tables
+        tables = read_run(folder).rows
     except SpkidError:
         return set()
-    scores = " ".join(tables["results"]["scores"].dropna()) if "scores" in tables["results"] else ""
+    scores = " ".join(row.get("scores", "") for row in tables["results"])
     names = {*(f"{name}.csv" for name in tables), *[_STUDY] * _is_resolved(folder / _STUDY)}
     names |= {name for name in scores.split() if name.startswith("scores")}
     return {file.name for file in folder.iterdir() if file.name in names and file.is_file()}

@@ -17,6 +17,7 @@ from spkid.harness.settings.study import PhoneStudy
 from spkid.harness.speech.conditions import Condition, degraded
 from spkid.harness.speech.material import SYNTHETIC, Material, open_corpus
 from spkid.harness.speech.sets import Rows
+from spkid.text import counted
 
 FEW_SPEAKERS = 5
 
@@ -98,7 +99,7 @@ class PhoneSpeech:
 
     def _describe(self, rule: str) -> str:
         train, test = (
-            f"{len(self._classes(rows)):,} segments of {count:,} {other}speaker{'s' * (count > 1)}"
+            f"{len(self._classes(rows)):,} segments of {counted(count, other + 'speaker')}"
             for rows, other in ((self.train, ""), (self.test, "other "))
             for count in [self._speakers(rows)]
         )

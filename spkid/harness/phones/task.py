@@ -1,16 +1,12 @@
 """Carry out a phoneme study: every classifier, after each kind of training."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cache
 from itertools import combinations
-from typing import cast
 
 import numpy as np
 
 from spkid.compute import derive_seed
-from spkid.corpus.degrade import Noisy
-from spkid.corpus.sound import Sound
 from spkid.errors import SpkidError
 from spkid.harness.output.finish import Destination, Outcome
 from spkid.harness.output.tables import add_verdicts
@@ -22,7 +18,7 @@ from spkid.harness.running.rows import Row
 from spkid.harness.running.runner import check_count, run_cells
 from spkid.harness.running.workshop import Workshop
 from spkid.harness.settings.study import PhoneStudy
-from spkid.harness.speech.conditions import Condition, noise_conditions
+from spkid.harness.speech.conditions import Condition, noise_conditions, open_noises
 from spkid.metrics import mcnemar
 
 PAIRED = 30  # the most accurate systems, each pair of which gets McNemar's test
@@ -30,7 +26,9 @@ PAIRED = 30  # the most accurate systems, each pair of which gets McNemar's test
 
 def run(study: PhoneStudy, shop: Workshop, run_commands: bool, out: Destination) -> Outcome:
     out.claim()
-    conditions = noise_conditions(study)
+    # Training hears the earlier half of a recorded noise, and tests the later.
+    halves = [noise.halves() for noise in open_noises(study)]
+    heard, conditions = (noise_conditions(study, (own[n] for own in halves)) for n in (0, 1))
     if not conditions and set(study.training) != {"clean"}:
         raise SpkidError("training other than clean needs noise; add --noise or --snrs")
     texts = study.classifiers or usual(study.preset)
@@ -40,7 +38,7 @@ def run(study: PhoneStudy, shop: Workshop, run_commands: bool, out: Destination)
     labels = tuple(speech.inventory.folds.tolist()), tuple(speech.inventory.scored)
     cells = [
         PhoneCell(classifier, kind, train, tests, *labels, study.seed)
-        for kind, train, tests in _trainings(study, speech, conditions)
+        for kind, train, tests in _trainings(study, speech, heard, conditions)
         for classifier in classifiers
     ]
     rows = run_cells(cells, shop)
@@ -52,12 +50,12 @@ def run(study: PhoneStudy, shop: Workshop, run_commands: bool, out: Destination)
 
 
 def _trainings(
-    study: PhoneStudy, speech: PhoneSpeech, noises: Sequence[Condition]
+    study: PhoneStudy, speech: PhoneSpeech, heard: Sequence[Condition], noises: Sequence[Condition]
 ) -> Iterator[tuple[str, tuple[Segments, ...], tuple[Test, ...]]]:
     """Each training set with its tests. The clean one is always there, for the ranking."""
-    conditions = [None, *noises]
-    tests = [speech.segments(speech.test, _half(condition, 1)) for condition in conditions]
-    train = cache(lambda number: speech.segments(speech.train, _half(conditions[number], 0)))
+    conditions = [None, *heard]
+    tests = [speech.segments(speech.test, condition) for condition in (None, *noises)]
+    train = cache(lambda number: speech.segments(speech.train, conditions[number]))
 
     def test(number: int, experiment: str) -> Test:
         columns = noises[number - 1].columns if number else {"noise": "clean"}
@@ -72,22 +70,10 @@ def _trainings(
         order = np.random.default_rng(derive_seed(study.seed, "multi")).permutation(speech.train)
         shares = (np.sort(order[number :: len(conditions)]) for number in everything)
         pairs = zip(shares, conditions, strict=True)
-        parts = tuple(speech.segments(rows, _half(c, 0)) for rows, c in pairs if len(rows))
+        parts = tuple(speech.segments(rows, condition) for rows, condition in pairs if len(rows))
         yield "multi", parts, tuple(test(number, "multi") for number in everything)
     if "pooled" in study.training:
         yield "pooled", tuple(map(train, everything)), tuple(test(n, "pooled") for n in everything)
-
-
-def _half(condition: Condition | None, half: int) -> Condition | None:
-    """With the earlier (0) or later (1) half of recorded noise: training must not hear a test's."""
-    if condition is None:
-        return None
-
-    def degrade(sound: Sound) -> Sound:
-        noisy = cast(Noisy, condition.degrade(sound))
-        return replace(noisy, noise=noisy.noise.halves()[half]) if noisy.noise.recordings else noisy
-
-    return condition._replace(degrade=degrade)
 
 
 def _pairs(estimates: list[Row]) -> Iterator[Row]:

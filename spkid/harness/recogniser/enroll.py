@@ -1,15 +1,12 @@
 """`spkid.enroll`."""
 
 import os
-import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import filelock
-
 from spkid.errors import SpkidError
 from spkid.harness.output.folder import check_folder
-from spkid.harness.running.code import digest
+from spkid.harness.running.turns import turn_at
 from spkid.harness.running.worker import CallFailed
 from spkid.harness.running.workshop import open_workshop
 from spkid.harness.settings.presets import PRESETS
@@ -64,9 +61,7 @@ def enroll(
         del given["preset"]
     study = make_study(Study, corpus, {"augment": PRESETS["best"]["augment"]} | given)
     check_folder(path.parent, [path.name], overwrite=True)
-    home = os.path.expanduser("~")  # noqa: PTH111  (a container's user may have no name or home)
-    # Two runs on one model take turns, or one would undo the other.
-    with filelock.FileLock(Path(tempfile.gettempdir(), f"spkid-{digest(home, path)}.lock")):
+    with turn_at(path):  # or two runs on one model would undo each other
         if os.path.lexists(path) and not (add or overwrite):
             raise SpkidError(f"{model} exists; pass --add to enrol more speakers, or --overwrite")
         preload = "spkid.harness.recogniser.training"

@@ -3,7 +3,6 @@
 import itertools
 import multiprocessing
 import os
-import tempfile
 import threading
 import uuid
 from collections.abc import Callable, Iterable, Iterator
@@ -12,14 +11,14 @@ from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, Protocol, Self, TypeVar
 
-import filelock
 import loky
 import psutil
 
 from spkid.compute import thread_count
 from spkid.errors import SpkidError
-from spkid.harness.running.code import digest, own_digest
+from spkid.harness.running.code import own_digest
 from spkid.harness.running.machine import machine
+from spkid.harness.running.turns import turn_at
 from spkid.harness.running.worker import Worker
 
 Job = TypeVar("Job")
@@ -123,9 +122,7 @@ class _Call:
             )
         # Dask workers that a batch system has given other cores need not wait for each other.
         cores = getattr(os, "sched_getaffinity", lambda _: None)(0)
-        user = os.path.expanduser("~")  # noqa: PTH111  (pathlib's fails for a user with no home)
-        turn = Path(tempfile.gettempdir(), f"spkid-{digest(user, cores)}.lock")
-        with _here.lock, filelock.FileLock(turn):
+        with _here.lock, turn_at(cores):
             if _here.run != name:
                 if _here.worker is not None:
                     _here.worker.close()

@@ -9,12 +9,17 @@ from spkid.errors import SpkidError
 from spkid.harness.settings import spec
 
 
-def as_text(plugin: Any) -> str:
-    """`DualCD(C=2)` is `dualcd[C=2]`. An estimator gives its parameters and nothing it learned."""
-    is_class = isinstance(plugin, type)
-    factory = plugin if is_class else type(plugin)
-    params = {}
-    for key, parameter in {}.items() if is_class else inspect.signature(factory).parameters.items():
+def as_text(plugin: Any) -> Any:
+    """`DualCD(C=2)` is `dualcd[C=2]`. What is no class or estimator is given back as it is.
+
+    An estimator gives its parameters and nothing that it learned.
+    """
+    if not hasattr(plugin, "fit"):
+        return plugin
+    if isinstance(plugin, type):
+        return _name(plugin)
+    factory, params = type(plugin), {}
+    for key, parameter in inspect.signature(factory).parameters.items():
         value = getattr(plugin, key, parameter.default)
         if value is not parameter.default:
             params[key] = value.item() if getattr(value, "ndim", None) == 0 else value

@@ -28,7 +28,7 @@ def _names(value: Any) -> Any:
 def _plugins(value: Any) -> Any:
     """From Python, classes and estimators may stand among the names."""
     items = value if isinstance(value, list | tuple) else [value]
-    return _names([as_text(item) if hasattr(item, "fit") else item for item in items])
+    return _names([as_text(item) for item in items])
 
 
 def _sizes(value: Any) -> Any:

@@ -1,6 +1,6 @@
 """Changed speech: tests cut short or in noise, and augmented copies for training."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from spkid.compute import derive_seed
 from spkid.corpus import Corpus
 from spkid.corpus.augment import Augmented
-from spkid.corpus.degrade import Cut, Noisy, open_noise
+from spkid.corpus.degrade import Cut, Noise, Noisy, open_noise
 from spkid.corpus.sound import Sound
 from spkid.errors import SpkidError
 from spkid.harness.running.rows import Row
@@ -46,25 +46,26 @@ def plan_conditions(study: Study, corpus: Corpus) -> list[Condition]:
         )
         for s in sorted(set(study.durations))
     ]
-    return conditions + noise_conditions(study)
+    return conditions + noise_conditions(study, open_noises(study))
 
 
-def noise_conditions(study: Settings) -> list[Condition]:
-    conditions = []
-    texts = dict.fromkeys(study.noise or ["white"] * bool(study.snrs))
-    noises = {(noise := open_noise(text)).name: noise for text in texts}
-    if len(noises) < len(texts):
+def open_noises(study: Settings) -> list[Noise]:
+    noises = [*map(open_noise, dict.fromkeys(study.noise or ["white"] * bool(study.snrs)))]
+    if len({noise.name for noise in noises}) < len(noises):
         raise SpkidError("noise: two of them have the same name; rename one")
-    for name, noise in noises.items():
-        conditions += [
-            Condition(
-                {"experiment": "noise", "noise": name, "snr": snr},
-                f"In noise at {snr:g} dB",
-                partial(Noisy, noise=noise, snr=snr, seed=study.seed),
-            )
-            for snr in sorted(set(study.snrs or SNRS))
-        ]
-    return conditions
+    return noises
+
+
+def noise_conditions(study: Settings, noises: Iterable[Noise]) -> list[Condition]:
+    return [
+        Condition(
+            {"experiment": "noise", "noise": noise.name, "snr": snr},
+            f"In noise at {snr:g} dB",
+            partial(Noisy, noise=noise, snr=snr, seed=study.seed),
+        )
+        for noise in noises
+        for snr in sorted(set(study.snrs or SNRS))
+    ]
 
 
 def degraded(
